@@ -41,7 +41,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
         scene_file::load(path)?
     } else {
         let mut loaded = load_model(path, &|_| false)?;
-        lighting::fill_in(&mut loaded.scene);
+        lighting::fill_in(&mut loaded.scene)?;
         loaded
     };
     let Scene { meshes, materials, .. } = &mut loaded.scene;

@@ -26,6 +26,11 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Whether the two share a point.
+    pub fn meets(self, other: Self) -> bool {
+        !Self { min: self.min.max(other.min), max: self.max.min(other.max) }.is_empty()
+    }
+
     /// Whether it holds no point.
     pub fn is_empty(self) -> bool {
         self.min.cmpgt(self.max).any()

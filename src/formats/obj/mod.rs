@@ -20,8 +20,8 @@ use std::sync::mpsc::{Receiver, channel};
 
 use glam::Vec3;
 
-use super::Loaded;
 use super::numbers::{self, Rows};
+use super::{Loaded, lighting};
 use crate::limits::MAX_COORDINATE;
 use crate::scene::{Mesh, is_too_far};
 use crate::{Error, Result, Scene};
@@ -50,7 +50,9 @@ pub fn load(path: impl AsRef<Path>, replaced: &dyn Fn(&str) -> bool) -> Result<L
     if meshes.iter().any(Mesh::reaches_too_far) {
         refuse_far_vertex(path)?;
     }
-    Ok(Loaded { scene: Scene { meshes, materials, ..Scene::default() }, warnings })
+    let mut scene = Scene { meshes, materials, ..Scene::default() };
+    lighting::mount_lamps(&mut scene)?;
+    Ok(Loaded { scene, warnings })
 }
 
 /// Reads the file again for the line of a vertex past the limit. The filter does not work out what numbers are worth.

@@ -59,7 +59,7 @@ pub(super) fn load(path: &Path) -> Result<Loaded> {
     let models_camera = assemble::place(&entries, &named, models?, &mut loaded)?;
     loaded.scene.camera = camera.or(models_camera).unwrap_or_default();
     if !sets_lighting {
-        lighting::fill_in(&mut loaded.scene);
+        lighting::fill_in(&mut loaded.scene)?;
     }
     Ok(loaded)
 }
