@@ -108,6 +108,7 @@ fn paths_from_other_machines_are_found_and_nothing_else_is() {
     let folder = Folder::new();
     let wanted = folder.write("Textures/Grün wood.png", "");
     let root = wanted.ancestors().nth(2).unwrap();
+    let find = |written| locate::Finder::default().find(root, written);
     let found = [
         "Textures/Grün wood.png",
         ".\\textures\\\\GRÜN WOOD.PNG",
@@ -119,12 +120,14 @@ fn paths_from_other_machines_are_found_and_nothing_else_is() {
         "Grün wood.TGA",
     ];
     for written in found {
-        assert!(locate::find(root, written).is_some_and(|path| path.is_file()), "{written}");
+        assert!(find(written).is_some_and(|path| path.is_file()), "{written}");
     }
     for written in ["", "Textures", "Grän wood.png", "wood.png", "Grün wood.bin"] {
-        assert_eq!(locate::find(root, written), None, "{written}");
+        assert_eq!(find(written), None, "{written}");
     }
     folder.write("Grün wood.jpg", "");
-    assert_eq!(locate::find(root, "Grün wood.png").as_ref(), Some(&wanted), "its own extension wins");
+    assert_eq!(find("Grün wood.png").as_ref(), Some(&wanted), "its own extension wins");
+    folder.write("Textures/grün_wood.png", "");
+    assert_eq!(find("GRÜN WOOD.PNG").unwrap().extension().unwrap(), "jpg", "of two namesakes, neither is taken");
     assert!(text::read(root).unwrap_err().message.contains("not a regular file"));
 }

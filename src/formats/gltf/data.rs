@@ -44,6 +44,7 @@ pub(super) enum Resource<'a> {
 pub(super) struct Document<'a> {
     pub root: &'a Root,
     folder: &'a Path,
+    finder: locate::Finder,
     blobs: Vec<Cow<'a, [u8]>>,
     /// An index into `blobs` for each buffer. One that cannot be read is a fault only once it is needed.
     buffers: Vec<Checked<usize>>,
@@ -51,7 +52,8 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(root: &'a Root, folder: &'a Path, binary_chunk: &'a [u8]) -> Self {
-        let mut document = Self { root, folder, blobs: vec![binary_chunk.into()], buffers: Vec::new() };
+        let finder = locate::Finder::default();
+        let mut document = Self { root, folder, finder, blobs: vec![binary_chunk.into()], buffers: Vec::new() };
         let mut files = HashMap::new();
         for buffer in &root.buffers {
             let blob = buffer.uri.as_ref().map_or(Ok(0), |uri| {
@@ -85,7 +87,7 @@ impl<'a> Document<'a> {
         }
         // Some exporters write a `%` in a file's name as it is.
         let decoded = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-        let found = locate::find(self.folder, &decoded).or_else(|| locate::find(self.folder, uri));
+        let found = [&decoded, uri].into_iter().find_map(|name| self.finder.find(self.folder, name));
         found.map(Resource::File).ok_or_else(|| fault(format!("cannot find {}", text::excerpt(decoded.as_bytes()))))
     }
 

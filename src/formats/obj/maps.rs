@@ -1,13 +1,13 @@
 //! The options and file name of an MTL map, and what the picture itself tells about its use.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use super::statements::without_comment;
-use crate::formats::{locate, numbers};
+use crate::formats::locate::Finder;
+use crate::formats::numbers;
 use crate::scene::{Channel, Image, Relief, Texels, Texture, Wrap};
 
 /// How high white stands in a bump map at `-bm 1`, as a share of the picture's width. MTL gives it no unit.
@@ -48,17 +48,12 @@ pub struct Map {
 }
 
 /// The options of a map's statement and its file, in the first of `folders` that has it; or else the missing name.
-pub fn find(statement: &str, folders: [&Path; 2]) -> Result<(Options, PathBuf), String> {
+pub fn find(finder: &Finder, statement: &str, folders: [&Path; 2]) -> Result<(Options, PathBuf), String> {
     // A `#` may start a comment or belong to the name; the disk decides.
     let before_hash = statement.rsplit_once('#').map_or(statement, |(before, _)| before);
     let readings = [without_comment(statement), statement, before_hash].map(parse);
-    // Most readings agree and the folders are mostly one, and a search that fails is slow.
-    let mut tried = HashSet::new();
-    let mut on_disk = |name| {
-        folders.iter().filter(|&&folder| tried.insert((folder, name))).find_map(|folder| locate::find(folder, name))
-    };
-    let found =
-        readings.iter().find_map(|&(options, names)| Some((options, names.into_iter().find_map(&mut on_disk)?)));
+    let on_disk = |name| folders.iter().find_map(|folder| finder.find(folder, name));
+    let found = readings.iter().find_map(|&(options, names)| Some((options, names.into_iter().find_map(on_disk)?)));
     found.ok_or_else(|| readings[0].1[0].into())
 }
 

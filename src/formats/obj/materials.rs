@@ -87,13 +87,14 @@ fn read_libraries(path: &Path, outline: &Outline, faults: &mut Vec<Error>) -> (V
     };
     // A model that was renamed with its library still names the old one.
     let own_name = path.with_extension("mtl").file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let namesake = locate::find(folder_of(path), &own_name);
+    let finder = locate::Finder::default();
+    let namesake = finder.find(folder_of(path), &own_name);
     let mut statements = Vec::new();
     let mut found = HashMap::new();
     for (line, text) in &outline.libraries {
         let files = library_names(text).into_iter().filter_map(|name| {
             *found.entry(name).or_insert_with(|| {
-                let file = locate::find(folder_of(path), name).or_else(|| {
+                let file = finder.find(folder_of(path), name).or_else(|| {
                     let instead =
                         namesake.as_ref().map_or(String::new(), |_| format!("; `{own_name}` is used instead"));
                     faults.push(Error::at_line(path, *line, format!("the library `{name}` was not found{instead}")));
@@ -173,11 +174,12 @@ fn read_maps<'a>(
     warnings: &mut Vec<Error>,
 ) -> Vec<Keys<'a>> {
     let (mut keys, mut found, mut reported) = (Vec::new(), Vec::new(), HashSet::new());
+    let finder = locate::Finder::default();
     for (at, &(library, definition)) in definitions.iter().enumerate() {
         keys.push(Keys { library, values: &definition.values, maps: HashMap::new() });
         warnings.extend(definition.faults.iter().cloned());
         for &(key, line) in &definition.maps {
-            match maps::find(definition.map(key), [folder_of(&library.path), folder_of(path)]) {
+            match maps::find(&finder, definition.map(key), [folder_of(&library.path), folder_of(path)]) {
                 Ok((options, file)) => found.push((at, key, options, file)),
                 Err(name) if !reported.insert(PathBuf::from(&name)) => {}
                 Err(name) => {

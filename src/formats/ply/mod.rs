@@ -51,7 +51,8 @@ pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
 fn textured_materials(path: &Path, header: &Header, warnings: &mut Vec<Error>) -> Vec<Material> {
     let comments = header.comments.iter().filter_map(|comment| comment.split_once(char::is_whitespace));
     let names = comments.filter(|(key, _)| key.eq_ignore_ascii_case("TextureFile")).map(|(_, name)| name.trim());
-    let files: Vec<_> = names.map(|name| (name, locate::find(path.parent().unwrap_or(path), name))).collect();
+    let finder = locate::Finder::default();
+    let files: Vec<_> = names.map(|name| (name, finder.find(path.parent().unwrap_or(path), name))).collect();
     let pictures = images::read_images(files.iter().filter_map(|(_, file)| file.clone()));
     let material = |(name, file): (&str, Option<_>)| {
         let missing = || Err(Error::in_file(path, format!("the texture `{name}` was not found")));
