@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Image, Light, Material, Mesh, Projection, Relief, Scene, Settings, Texels, Texture};
+use super::{Camera, Image, Light, Material, Mesh, Projection, Relief, Scene, Settings, Texels, Texture};
 use crate::limits::{
     MAX_COORDINATE, MAX_PICTURE_PIXELS, MAX_PICTURE_SIDE, MAX_TEXELS, MAX_TEXTURE_SIDE, MAX_TRIANGLES,
 };
@@ -51,16 +51,20 @@ impl Scene {
             require!(is_radiance(sky.color) && sky.rotation.is_finite(), "the sky must be finite and not negative");
             sky.image.iter().try_for_each(|image| image.validate())?;
         }
+        self.camera.validate()
+    }
+}
 
-        let camera = &self.camera;
-        let points = camera.eye.iter().chain(&camera.target);
+impl Camera {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let points = self.eye.iter().chain(&self.target);
         require!(points.copied().all(is_position), "the camera's eye and target must lie within ±{MAX_COORDINATE:e}");
-        require!(camera.eye.is_none() || camera.eye != camera.target, "the camera's eye and target are the same point");
-        require!(is_direction(camera.up), "the camera's `up` must be finite and not zero");
-        require!((0.0..MAX_COORDINATE).contains(&camera.aperture), "the aperture must be 0 or more");
+        require!(self.eye.is_none() || self.eye != self.target, "the camera's eye and target are the same point");
+        require!(is_direction(self.up), "the camera's `up` must be finite and not zero");
+        require!((0.0..MAX_COORDINATE).contains(&self.aperture), "the aperture must be 0 or more");
         let is_length = |length: Option<f32>| length.is_none_or(|length| length > 0.0 && length < MAX_COORDINATE);
-        require!(is_length(camera.focus_distance), "the focus distance must be above 0");
-        match camera.projection {
+        require!(is_length(self.focus_distance), "the focus distance must be above 0");
+        match self.projection {
             Projection::Perspective { fov } => {
                 require!(fov > 0.0 && fov < 180.0, "the field of view must be above 0 and below 180 degrees")
             }
@@ -156,7 +160,7 @@ impl Image {
 }
 
 impl Light {
-    fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let sound = match *self {
             Self::Sun { direction, irradiance, angle } => {
                 is_direction(direction) && is_radiance(irradiance) && (0.0..180.0).contains(&angle)

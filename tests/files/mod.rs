@@ -13,8 +13,13 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// Writes a file, and any folders on the way to it.
+    /// Writes a file, and any folders on the way to it. `LEAFTRACE_SEEDS` names a folder that keeps a copy for fuzzing.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        if let Some(seeds) = std::env::var_os("LEAFTRACE_SEEDS") {
+            let folder = PathBuf::from(seeds).join(name.rsplit('.').next().unwrap().to_lowercase());
+            std::fs::create_dir_all(&folder).unwrap();
+            std::fs::write(folder.join(&blake3::hash(content.as_ref()).to_hex()[..16]), &content).unwrap();
+        }
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         // Writing over a file makes some file systems wait for the disk.
@@ -37,11 +42,9 @@ const SPLINTERS: &str = "\n|\r| |\t|\\\n|#|/|//|-|,|.|0|-1|1e39|nan|4294967295|4
                          \0|é|\u{A0}|\u{2028}|\"|\u{FEFF}";
 
 /// Gives `check` damaged copies of `original`, and shows the copy if `check` panics.
-///
-/// `LEAFTRACE_MUTATIONS` replaces `count`, for a long run.
 pub fn mutate(original: &[u8], count: u64, check: impl Fn(&[u8])) {
     let splinters: Vec<&str> = SPLINTERS.split('|').collect();
-    for seed in 0..std::env::var("LEAFTRACE_MUTATIONS").map_or(count, |count| count.parse().unwrap()) {
+    for seed in 0..count {
         let mut random = Rng::with_seed(seed);
         let mut bytes = original.to_vec();
         for _ in 0..random.usize(1..5) {

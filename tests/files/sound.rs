@@ -5,25 +5,19 @@ use std::path::Path;
 use leaftrace::Result;
 use leaftrace::formats::Loaded;
 
-/// Either the scene is safe to index, or the error names the file.
+/// Either the scene can be rendered, or the error names the file.
 pub fn assert_sound(path: &Path, loaded: Result<Loaded>) {
     let scene = match loaded {
         Ok(loaded) => loaded.scene,
         Err(error) => return assert_eq!(error.path.as_deref(), Some(path), "{error}"),
     };
+    scene.validate().unwrap();
     for mesh in &scene.meshes {
-        let count = mesh.positions.len();
-        assert!(mesh.material < scene.materials.len());
-        assert!(mesh.triangles.as_flattened().iter().all(|&index| (index as usize) < count));
-        assert!(
-            [mesh.normals.len(), mesh.uvs.len(), mesh.colors.len()].iter().all(|length| [0, count].contains(length))
-        );
         assert!(mesh.colors.iter().all(|color| color.to_array().iter().all(|value| (0.0..=1.0).contains(value))));
     }
     for material in &scene.materials {
         let [red, green, blue] = material.color.value.to_array();
         let shares = [red, green, blue, material.roughness.value, material.metallic.value, material.opacity.value];
         assert!(shares.iter().all(|share| (0.0..=1.0).contains(share)), "{material:?}");
-        assert!(material.emission.value.is_finite() && material.ior.is_finite(), "{material:?}");
     }
 }

@@ -12,6 +12,11 @@ fn broken_files_are_refused_with_the_object_and_its_line() {
         ("/nodes/0", json!({ "mesh": 0, "children": [0] }), "nodes[0]: it or one of its ancestors is its own ancestor"),
         ("/nodes", json!([{ "children": [1, 1] }, {}]), "nodes[0]: its child nodes[1] already has a parent"),
         ("/nodes", chain.into(), "nodes[1024]: it lies deeper"),
+        (
+            "/nodes/0",
+            json!({ "mesh": 0, "scale": [9e17, 1, 1], "translation": [9e17, 0, 0] }),
+            "meshes[0]: it reaches past the limit",
+        ),
         ("/nodes/0/mesh", json!(7), "nodes[0]: there is no meshes[7]"),
         ("/nodes/0/mesh", json!(-1), "not valid glTF: expected a whole number"),
         ("/meshes/0/primitives/0/attributes/POSITION", json!(9), "meshes[0]: there is no accessors[9]"),

@@ -10,7 +10,7 @@ use super::nodes::{Instances, Placed};
 use super::primitive::{self, Pose, Shape};
 use super::schema::{self, Whole};
 use crate::formats::tangents;
-use crate::limits::MAX_TRIANGLES;
+use crate::limits::{MAX_COORDINATE, MAX_TRIANGLES};
 use crate::scene::{Material, Mesh};
 
 /// A mesh in one pose, and the places where it appears.
@@ -81,6 +81,9 @@ impl<'a> Group<'a> {
         let original = transforms.peek().map(|_| mesh.clone()).unwrap_or_default();
         mesh.transform(first);
         transforms.for_each(|transform| mesh.append(original.clone().transformed(transform)));
+        if mesh.reaches_too_far() {
+            return Err(fault(format!("it reaches past the limit of ±{MAX_COORDINATE:e}")).at("meshes", self.mesh));
+        }
         Ok(mesh)
     }
 }

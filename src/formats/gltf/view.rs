@@ -33,7 +33,7 @@ pub(super) fn set_camera(scene: &mut Scene, json: &schema::Camera, world: DAffin
         scene.settings.width = (longer * aspect.min(1.0)).round() as u32;
         scene.settings.height = (longer / aspect.max(1.0)).round() as u32;
     }
-    Ok(())
+    scene.camera.validate().map_err(fault)
 }
 
 pub(super) fn light(json: &schema::Light, world: DAffine3) -> Checked<Light> {
@@ -41,12 +41,14 @@ pub(super) fn light(json: &schema::Light, world: DAffine3) -> Checked<Light> {
     let (position, direction) = (world.translation.as_vec3(), axis(world, DVec3::NEG_Z));
     let outer_angle = json.spot.outer_cone_angle.unwrap_or(FRAC_PI_4).to_degrees().clamp(1e-3, 90.0);
     let inner_angle = json.spot.inner_cone_angle.to_degrees().clamp(0.0, outer_angle);
-    match json.kind.as_str() {
-        "directional" => Ok(Light::Sun { direction, irradiance: intensity, angle: 0.0 }),
-        "point" => Ok(Light::Point { position, intensity }),
-        "spot" => Ok(Light::Spot { position, direction, intensity, inner_angle, outer_angle }),
-        _ => Err(fault("its light's type is not directional, point or spot")),
-    }
+    let light = match json.kind.as_str() {
+        "directional" => Light::Sun { direction, irradiance: intensity, angle: 0.0 },
+        "point" => Light::Point { position, intensity },
+        "spot" => Light::Spot { position, direction, intensity, inner_angle, outer_angle },
+        _ => return Err(fault("its light's type is not directional, point or spot")),
+    };
+    light.validate().map_err(fault)?;
+    Ok(light)
 }
 
 /// glTF states lux and candela but no exposure, and files disagree by orders of magnitude on what is bright.
