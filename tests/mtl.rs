@@ -7,7 +7,7 @@ mod sound;
 use std::sync::Arc;
 
 use files::{Folder, mutate, png};
-use leaftrace::formats::{Loaded, obj};
+use leaftrace::formats::{self, Loaded};
 use leaftrace::glam::{Vec2, Vec3, vec2, vec3};
 use leaftrace::scene::{Channel, Material, Model, Relief, Wrap};
 
@@ -27,7 +27,7 @@ fn folder_with_pictures() -> Folder {
 fn load(folder: &Folder, statements: &str) -> Loaded {
     let face = |line: &str| if line.starts_with("usemtl") { "f 1 2 3" } else { "" };
     let lines: String = statements.lines().map(|line| format!("{line}\n{}\n", face(line))).collect();
-    obj::load(folder.write("model.obj", VERTICES.to_owned() + &lines), &|name| name == "replaced").unwrap()
+    formats::load(folder.write("model.obj", VERTICES.to_owned() + &lines)).unwrap()
 }
 
 /// Loads a library in which `;` stands for a line end, and uses its material `a`.
@@ -82,7 +82,7 @@ fn names_that_differ_stay_apart_and_names_that_nearly_match_join() {
     assert!(matches!(&loaded.warnings[..], [warning] if warning.message.contains("`M #3`")));
 
     let model = [VERTICES.as_bytes(), b"mtllib m.mtl\nusemtl b\xE4r\nf 1 2 3\nusemtl b\xFCr\nf 1 2 3"].concat();
-    assert_eq!(reds(&obj::load(folder.write("old.obj", model), &|_| false).unwrap()), [0.4, 0.5]);
+    assert_eq!(reds(&formats::load(folder.write("old.obj", model)).unwrap()), [0.4, 0.5]);
 }
 
 #[test]
@@ -93,6 +93,11 @@ fn what_is_missing_or_broken_is_named_and_the_rest_is_kept() {
     assert!(warnings.len() == 3 && (0..3).all(|at| warnings[at].contains(expected[at])), "{warnings:?}");
     assert_eq!(reds(&loaded), [0.25]);
     assert_eq!(reds(&load_library("newmtl a;Kd 0 0 0;map_Kd gone.png")), [0.6]);
+    for keys in ["Ke 1;map_Ke gone.png", "d 0;map_d gone.png", "Kd 0;Ni 1.5;illum 4;map_Kd gone.png"] {
+        let Material { model, emission, opacity, .. } =
+            &load_library(&format!("newmtl a;{keys};newmtl b")).scene.materials[0];
+        assert_eq!((*model, emission.value, opacity.value), (Model::Diffuse, Vec3::ZERO, 1.0), "{keys}");
+    }
 
     for (name, cause) in [("gone.mtl", "`gone.mtl`"), ("model.obj", "defines no material")] {
         let loaded = load(&Folder::new(), &format!("mtllib {name}\nusemtl a"));
@@ -105,9 +110,23 @@ fn replaced_materials_keep_their_name_and_cost_nothing() {
     let folder = Folder::new();
     folder.write("m.mtl", "newmtl replaced\nmap_Kd gone.png\n");
     for library in ["m.mtl", "gone.mtl"] {
-        let loaded = load(&folder, &format!("mtllib {library}\nusemtl replaced"));
+        folder.write("model.obj", format!("mtllib {library}\n{VERTICES}usemtl replaced\nf 1 2 3"));
+        let loaded = formats::load(folder.write("a.toml", "mesh.file = 'model.obj'\n[materials.replaced]")).unwrap();
         assert_eq!((loaded.scene.materials[0].name.as_str(), loaded.warnings), ("replaced", vec![]));
     }
+}
+
+#[test]
+fn the_models_of_a_scene_share_their_pictures() {
+    let folder = folder_with_pictures();
+    for part in ["a", "b"] {
+        folder.write(&format!("{part}/part.mtl"), "newmtl wood\nmap_Kd ../maps/wood.png");
+        folder.write(&format!("{part}/part.obj"), format!("mtllib part.mtl\n{VERTICES}usemtl wood\nf 1 2 3"));
+    }
+    let path = folder.write("a.toml", "mesh = [{ file = 'a/part.obj' }, { file = 'b/part.obj' }]");
+    let materials = formats::load(path).unwrap().scene.materials;
+    let [first, second] = [0, 1].map(|at| &materials[at].color.texture.as_ref().unwrap().image);
+    assert!(Arc::ptr_eq(first, second));
 }
 
 #[test]
@@ -131,6 +150,10 @@ fn keys_choose_the_model_and_the_opacity() {
         ("d 1;Tr .75", Diffuse, 1.0),
         ("d 0;newmtl b", Diffuse, 0.0),
         ("d 0;newmtl b;d 0", Diffuse, 1.0),
+        ("d 0;Kd .8;illum 4", Diffuse, 1.0),
+        ("Kd 0;Ks 1;Ns 50;illum 2", Pbr, 1.0),
+        ("Kd 0;Ks 1;Ns 500;illum 2", Metal, 1.0),
+        ("Kd 0;Ks 1 .8 .3;Ns 50;illum 2", Metal, 1.0),
         ("pm 1", Pbr, 1.0),
     ];
     for (keys, model, opacity) in cases {
@@ -201,7 +224,7 @@ fn only_a_lamp_with_its_back_to_a_wall_shines_from_one_face() {
             let vertices = square(unit, 0.0) + &square(wall_side * unit, wall_z * unit);
             folder.write("m.mtl", format!("newmtl lamp\nKe 9\nnewmtl wall\n{keys}"));
             let model = format!("mtllib m.mtl\n{vertices}usemtl lamp\n{lamp}\nusemtl wall\nf 5 6 7 8\n");
-            let scene = obj::load(folder.write("model.obj", &model), &|_| false).unwrap().scene;
+            let scene = formats::load(folder.write("model.obj", &model)).unwrap().scene;
             assert_eq!(scene.materials[0].one_sided, one_sided, "{model}{keys}");
         }
     }
@@ -233,7 +256,7 @@ fn damaged_libraries_never_panic() {
     for library in [library.replace("illum 7", "illum 6"), library.replace("Blender", "by hand")] {
         mutate(library.as_bytes(), 400, |bytes| {
             folder.write("m.mtl", bytes);
-            sound::assert_sound(&path, Ok(obj::load(&path, &|_| false).unwrap()));
+            sound::assert_sound(&path, Ok(formats::load(&path).unwrap()));
         });
     }
 }

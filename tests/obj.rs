@@ -5,7 +5,7 @@ mod files;
 mod sound;
 
 use files::{Folder, mutate, png};
-use leaftrace::formats::{Loaded, obj};
+use leaftrace::formats::{self, Loaded};
 use leaftrace::glam::{Vec2, Vec3, Vec4, vec2, vec3};
 use leaftrace::{Result, Scene};
 
@@ -17,7 +17,7 @@ const SQUARE: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n";
 fn load(model: impl AsRef<[u8]>, library: impl AsRef<[u8]>) -> Result<Loaded> {
     let folder = Folder::new();
     folder.write("m.mtl", library);
-    obj::load(folder.write("model.obj", model), &|_| false)
+    formats::load(folder.write("model.obj", model))
 }
 
 fn scene(model: &str) -> Scene {
@@ -233,6 +233,14 @@ fn what_is_left_out_is_warned_of_once() {
 }
 
 #[test]
+fn a_model_in_map_coordinates_is_said_to_be_rounded() {
+    for (north, warns) in [(5_412_345, true), (345, false)] {
+        let loaded = load(format!("v 0 {north} 0\nv 4 {north} 0\nv 0 {north} 4\nf 1 2 3\n"), "").unwrap();
+        assert_eq!(loaded.warnings.iter().any(|warning| warning.message.contains("rounded to steps")), warns);
+    }
+}
+
+#[test]
 fn damaged_models_never_panic() {
     let model = format!(
         "{MODEL}{SQUARE}v 2 0,5 1 0.2 0.4 1\n#MRGB ff102030\nvt 0.1\nvn 0 0 0\n\
@@ -243,6 +251,6 @@ fn damaged_models_never_panic() {
     folder.write("m.mtl", LIBRARY);
     mutate(model.as_bytes(), 3000, |bytes| {
         let path = folder.write("model.obj", bytes);
-        sound::assert_sound(&path, obj::load(&path, &|_| false));
+        sound::assert_sound(&path, formats::load(&path));
     });
 }

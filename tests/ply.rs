@@ -6,7 +6,7 @@ mod sound;
 
 use files::{Folder, mutate, png};
 use leaftrace::Result;
-use leaftrace::formats::{Loaded, ply};
+use leaftrace::formats::{self, Loaded};
 use leaftrace::glam::{Vec3, Vec4, vec2, vec3};
 
 const POSITIONS: &str = "element vertex 4\nproperty float x\nproperty float y\nproperty float z\n";
@@ -16,7 +16,7 @@ const SQUARE: &str = "0 0 0\n1 0 0\n1 1 0\n0 1 0.5\n";
 fn load(bytes: impl AsRef<[u8]>) -> Result<Loaded> {
     let folder = Folder::new();
     folder.write("skin 1.png", png(&[[255; 4]]));
-    ply::load(folder.write("model.ply", bytes))
+    formats::load(folder.write("model.ply", bytes))
 }
 
 fn text(header: &str, body: &str) -> String {
@@ -168,12 +168,21 @@ fn faults_name_their_line_and_cause() {
 }
 
 #[test]
+fn a_label_of_64_bits_is_stepped_over() {
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 3\nproperty int64 label\nproperty uchar x\n\
+                  property uchar y\nproperty uchar z\nelement face 1\nproperty list uchar uchar vertex_indices\nend_header\n";
+    let vertices = [[0, 0, 0], [1, 0, 0], [0, 2, 0]].map(|place| [&[0xFF; 8][..], &place].concat()).concat();
+    let scene = load([header.as_bytes(), &vertices, &[3, 0, 1, 2]].concat()).unwrap().scene;
+    assert_eq!(scene.bounds().max.to_array(), [1.0, 2.0, 0.0]);
+}
+
+#[test]
 fn damaged_files_never_panic() {
     let folder = Folder::new();
     for original in [square().into(), scan().into(), strips().into(), binary(true, "\n")] {
         mutate(&original, 1500, |bytes| {
             let path = folder.write("model.ply", bytes);
-            sound::assert_sound(&path, ply::load(&path));
+            sound::assert_sound(&path, formats::load(&path));
         });
     }
 }

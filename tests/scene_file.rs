@@ -130,7 +130,8 @@ fn a_scene_that_sets_its_own_light_gets_no_sky() {
 fn material_keys_arrive() {
     let pbr = material(
         "type = 'pbr'\ncolor = [0.1, 0.2, 0.3]\nroughness = 0.4\nmetallic = 1\ntransmission = 0.6\nior = 2\nthin = true
-        emission = [1, 2, 3]\nemission_strength = 2\none_sided = true\nopacity = 0.7\ncutoff = 0.8\nhide_back = true",
+        emission = [1, 2, 3]\nemission_strength = 2\none_sided = true\nopacity = 0.7\ncutoff = 0.8\nhide_back = true
+        cut_away = true",
     );
     assert_eq!(
         (pbr.model, pbr.color.value, pbr.emission.value),
@@ -140,7 +141,7 @@ fn material_keys_arrive() {
         [pbr.roughness, pbr.metallic, pbr.transmission, pbr.opacity].map(|input| input.value),
         [0.4, 1.0, 0.6, 0.7]
     );
-    assert!(pbr.thin && pbr.one_sided && pbr.hide_back && pbr.ior == 2.0 && pbr.cutoff == Some(0.8));
+    assert!(pbr.thin && pbr.one_sided && pbr.hide_back && pbr.cut_away && pbr.ior == 2.0 && pbr.cutoff == Some(0.8));
     let glass = material("type = 'glass'");
     assert_eq!((glass.color.value, glass.roughness.value, glass.ior), (Vec3::ONE, 0.0, 1.5));
 }

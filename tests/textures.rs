@@ -118,10 +118,15 @@ fn paths_from_other_machines_are_found_and_nothing_else_is() {
         "'Gru\u{308}n_wood.png'",
         "file:///C:/Gr%C3%BCn%20wood.png",
         "Grün wood.TGA",
+        "Grün wood.dds",
     ];
     for written in found {
         assert!(find(written).is_some_and(|path| path.is_file()), "{written}");
     }
+    folder.write("Textures/Grün wood.dds", "");
+    assert_eq!(find("Textures/Grün wood.dds").as_ref(), Some(&wanted), "a copy that can be decoded wins");
+    let elsewhere = locate::Finder::default().find(Path::new("nowhere"), &wanted.to_str().unwrap().to_uppercase());
+    assert_eq!(elsewhere.as_ref(), Some(&wanted), "an absolute path in the wrong case");
     for written in ["", "Textures", "Grän wood.png", "wood.png", "Grün wood.bin"] {
         assert_eq!(find(written), None, "{written}");
     }

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
-use crate::scene::{Camera, Projection, Scene};
+use crate::scene::{Camera, Mesh, Projection, Scene};
 
 /// The picture is this much larger than the scene's outline.
 const MARGIN: f64 = 1.1;
@@ -24,12 +24,10 @@ pub fn complete(scene: &Scene) -> Camera {
     {
         return camera;
     }
+    let is_seen = |mesh: &&Mesh| scene.materials[mesh.material].opacity.value > 0.0;
     let corners = || {
-        scene
-            .triangles()
-            .filter(|triangle| triangle.has_area())
-            .flat_map(|triangle| triangle.0)
-            .map(|corner| corner.as_dvec3())
+        let triangles = scene.meshes.iter().filter(is_seen).flat_map(Mesh::corners);
+        triangles.filter(|triangle| triangle.has_area()).flat_map(|triangle| triangle.0).map(|corner| corner.as_dvec3())
     };
     let (low, high) = corners()
         .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), corner| (low.min(corner), high.max(corner)));

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::framing::basis;
+use crate::geometry::Ray;
 use crate::sampling::warp;
 use crate::scene::{Camera, Filter, Projection, Settings};
 use crate::simd::{F32s, Isa, Vec3s};
@@ -48,6 +49,13 @@ impl Lens {
 
     pub fn is_open(&self) -> bool {
         self.radii.is_some()
+    }
+
+    /// The line of sight that reaches `point` at t = 1, even outside the picture. A parallel view has none backwards.
+    pub fn ray_to(&self, point: Vec3) -> Option<Ray> {
+        let depth = (point - self.eye).dot(self.forward);
+        let origin = if self.parallel { point - depth * self.forward } else { self.eye };
+        (depth > 0.0 || !self.parallel).then(|| Ray::new(origin, point - origin))
     }
 
     /// An offset from a pixel's centre, drawn with the filter's own density. So a sample counts for one pixel alone.

@@ -3,6 +3,7 @@
 
 mod arrivals;
 mod bounce;
+mod cutaway;
 mod denoise;
 mod film;
 mod framing;
@@ -21,6 +22,8 @@ pub use long::{INTEGRATOR_VERSION, Job, Merged, Plan, merge};
 pub use schedule::Progress;
 pub use shard::Shard;
 pub use wave::Sample;
+
+use glam::Vec3;
 
 use crate::Result;
 use crate::accel::{BinaryTree, Engine, Leaf, Tracer, WideTree};
@@ -75,12 +78,22 @@ impl Renderer {
             let surfaces = Surfaces::new(scene);
             (Lights::new(scene, &surfaces), surfaces, Coats::shared(), framing::complete(scene))
         };
-        let (wide, (lights, surfaces, coats, camera)) = rayon::join(|| WideTree::new(binary), the_rest);
+        let (wide, (mut lights, mut surfaces, coats, camera)) = rayon::join(|| WideTree::new(binary), the_rest);
         // The survey always uses the default leaf test, so that another one meets the same random choices.
         let surveyor = Engine { isa: engine.isa, ..Engine::default() };
-        let tracer = Tracer::around(&wide, &triangles, &surveyor, &surfaces.marks())?;
-        let (geometry, lens, layout) =
-            (Geometry { wide, triangles }, Lens::new(&camera, &scene.settings), Layout::new(&scene.settings));
+        let mut tracer = Tracer::around(&wide, &triangles, &surveyor, &surfaces.marks())?;
+        let (lens, layout) = (Lens::new(&camera, &scene.settings), Layout::new(&scene.settings));
+        let cut_away = cutaway::find(scene, &triangles, &surfaces, &tracer, &lens);
+        if !cut_away.is_empty() {
+            surfaces.leave_out(&cut_away);
+            drop(tracer);
+            tracer = Tracer::around(&wide, &triangles, &surveyor, &surfaces.marks())?;
+            let glows = |&triangle: &u32| scene.materials[surfaces.material(triangle)].emission.value != Vec3::ZERO;
+            if cut_away.iter().any(glows) {
+                lights = Lights::new(scene, &surfaces);
+            }
+        }
+        let geometry = Geometry { wide, triangles };
         let (cells, headings, settings) = (Cells::default(), Headings::default(), scene.settings.clone());
         let mut renderer = Self { tracer, surfaces, lights, cells, headings, coats, camera, lens, settings, layout };
         renderer.survey();

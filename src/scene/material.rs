@@ -94,8 +94,11 @@ pub struct Material {
     pub opacity: ScalarInput,
     /// Makes a cut-out: opaque where `opacity` reaches this value, and absent elsewhere.
     pub cutoff: Option<f32>,
-    /// Whether the camera looks through the back face, as for glTF's single-sided materials. It still blocks light.
+    /// Whether the camera looks through the back face. It still blocks light.
     pub hide_back: bool,
+    /// Whether a triangle whose back is in plain sight of the camera is left out, for light too. With `hide_back`, this
+    /// is glTF's single-sided material.
+    pub cut_away: bool,
     /// A normal map or bump map.
     pub relief: Option<Relief>,
 }
@@ -117,6 +120,7 @@ impl Default for Material {
             opacity: 1.0.into(),
             cutoff: None,
             hide_back: false,
+            cut_away: false,
             relief: None,
         }
     }

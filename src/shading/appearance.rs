@@ -143,11 +143,21 @@ impl Surfaces {
             }
         };
         let marks: Vec<Marks> = self.parts.iter().map(of_part).collect();
-        move |triangle| marks[self.part(triangle)]
+        move |triangle| {
+            let marks = marks[self.part(triangle)];
+            Marks { filtered: marks.filtered || self.is_absent(triangle), ..marks }
+        }
+    }
+
+    fn is_absent(&self, triangle: u32) -> bool {
+        self.absent.get(triangle as usize) == Some(&true)
     }
 
     /// The chance that a ray along `direction` notices the surface at a hit.
     pub fn opacity(&self, hit: &Hit, direction: Vec3) -> f32 {
+        if self.is_absent(hit.triangle) {
+            return 0.0;
+        }
         let spot = self.spot(hit.triangle, hit.u, hit.v);
         let paint = &self.paints[spot.part.material];
         spot.opacity(&paint.material) * (1.0 - spot.passing(paint, direction))
@@ -157,7 +167,7 @@ impl Surfaces {
     pub(super) fn glow(&self, triangle: u32, u: f32, v: f32) -> Vec3 {
         let spot = self.spot(triangle, u, v);
         let material = &self.paints[spot.part.material].material;
-        spot.color(&material.emission) * spot.opacity(material)
+        spot.color(&material.emission) * if self.is_absent(triangle) { 0.0 } else { spot.opacity(material) }
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Surfaces {
     pub(super) records: Records,
     pub(super) parts: Vec<Part>,
     pub(super) paints: Vec<Paint>,
+    /// Whether each triangle is left out. Empty if none is.
+    pub(super) absent: Vec<bool>,
 }
 
 /// Position and `u`, then unit normal (or zero) and `v`: half a cache line.
@@ -76,7 +78,13 @@ impl Surfaces {
             });
         }
         let paints: Vec<Paint> = scene.materials.iter().map(Paint::new).collect();
-        Self { triangles, vertices, records: Records::new(&parts, &paints), parts, paints }
+        Self { triangles, vertices, records: Records::new(&parts, &paints), parts, paints, absent: Vec::new() }
+    }
+
+    /// Makes rays pass these triangles. A tree or a list of lights that was made before does not know of it.
+    pub fn leave_out(&mut self, triangles: &[u32]) {
+        self.absent.resize(self.triangles.len(), false);
+        triangles.iter().for_each(|&triangle| self.absent[triangle as usize] = true);
     }
 
     /// The number of the mesh that a triangle belongs to.

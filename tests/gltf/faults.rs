@@ -17,6 +17,8 @@ fn broken_files_are_refused_with_the_object_and_its_line() {
             json!({ "mesh": 0, "scale": [9e17, 1, 1], "translation": [9e17, 0, 0] }),
             "meshes[0]: it reaches past the limit",
         ),
+        ("/asset/version", json!("1.0"), "this is glTF `1.0`"),
+        ("/meshes/0/primitives/0", json!({ "attributes": {} }), "its scene shows no triangles"),
         ("/nodes/0/mesh", json!(7), "nodes[0]: there is no meshes[7]"),
         ("/nodes/0/mesh", json!(-1), "not valid glTF: expected a whole number"),
         ("/meshes/0/primitives/0/attributes/POSITION", json!(9), "meshes[0]: there is no accessors[9]"),
@@ -34,7 +36,9 @@ fn broken_files_are_refused_with_the_object_and_its_line() {
         assert!(error.message.starts_with(cause) && error.line.is_some(), "{error}");
     }
     let text = "{\"asset\": {\"version\": \"2.0\"},\n\"nodes\": [{},\n{\"mesh\": 0}]}";
-    assert_eq!(load_bytes("a.gltf", text.as_bytes()).unwrap_err().line, Some(3));
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(load_bytes("a.gltf", text.replace('\n', end).as_bytes()).unwrap_err().line, Some(3));
+    }
 }
 
 #[test]
@@ -49,7 +53,7 @@ fn what_cannot_be_read_is_named() {
         ),
         (br#"{"asset": {"version": "1.0"}, "nodes": {"a": {}}}"#, "only version 2"),
         (br#"{"asset": {"version": "2.0"}}"#, "no triangles"),
-        (b"<!DOCTYPE html>", "not valid glTF"),
+        (b"<!DOCTYPE html>", "found `<!DOCTYPE html>`"),
         (b"", "not valid glTF"),
         (&binary, "lost.bin"),
         (&binary[..40], "cut short"),

@@ -27,7 +27,7 @@ fn every_material_input_arrives() {
     let inputs = [material.transmission, material.roughness, material.metallic, material.opacity];
     let inputs = inputs.map(|input| (input.value, input.texture.unwrap().1));
     assert_eq!(inputs, [(0.75, Channel::Red), (0.5, Channel::Green), (1.0, Channel::Blue), (0.4, Channel::Alpha)]);
-    assert!(material.thin && material.hide_back && material.cutoff == Some(0.25));
+    assert!(material.thin && material.hide_back && material.cut_away && material.cutoff == Some(0.25));
     assert!(matches!(material.relief, Some(Relief::Normals { strength: 2.0, .. })));
     assert!(material.color.texture.unwrap().image.texels == Texels::Bytes(vec![[1, 2, 3, 4], [5, 6, 7, 8]]));
 

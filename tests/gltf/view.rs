@@ -47,12 +47,33 @@ fn a_model_gets_a_sky_unless_the_camera_sees_what_its_lamps_light() {
     file.json["scenes"][0]["nodes"] = json!([0, 1]);
     let bright = json!({ "KHR_materials_emissive_strength": { "emissiveStrength": 10 } });
     file.json["materials"][0] = json!({ "emissiveFactor": [1, 1, 1], "extensions": bright });
-    // A lamp that faces away from the wall, one that lights its front, and one that it hides from the camera.
-    for (lamp, wall, sky) in [(1, -1, Some(Vec3::ONE)), (-1, -1, None), (1, 1, Some(Vec3::ONE))] {
+    // A lamp that faces away from the wall, one that lights its front, one that it hides from the camera, and a
+    // glowing part of something small.
+    let sky = Some(Vec3::ONE);
+    for (lamp, wall, size, sky) in [(1, -1, 12, sky), (-1, -1, 12, None), (1, 1, 12, sky), (-1, -1, 2, sky)] {
         file.json["nodes"] = json!([
-            { "mesh": 0, "scale": [1, 1, lamp] }, { "mesh": 1, "translation": [0, 0, wall], "scale": [5, 5, 5] },
+            { "mesh": 0, "scale": [1, 1, lamp] },
+            { "mesh": 1, "translation": [-size / 4, -size / 4, wall], "scale": [size, size, 1] },
         ]);
-        assert_eq!(file.scene().environment.map(|sky| sky.color), sky, "lamp towards z = {lamp}, wall at z = {wall}");
+        assert_eq!(file.scene().environment.map(|sky| sky.color), sky, "lamp {lamp}, wall {wall}, size {size}");
+    }
+}
+
+#[test]
+fn a_camera_that_is_shut_in_a_dark_room_brings_a_light() {
+    let room = Mesh::cuboid();
+    for (walls, is_closed) in [(12, true), (10, false)] {
+        let mut file = File::triangle();
+        let corners = room.corners().take(walls).flat_map(|triangle| triangle.0.map(Into::into));
+        file.attribute("POSITION", F32, &Vec::<[f32; 3]>::from_iter(corners));
+        file.json["nodes"][0]["camera"] = 0.into();
+        file.json["cameras"] = json!([{ "perspective": { "yfov": 1 } }]);
+        file.json["materials"][0] = json!({ "doubleSided": true, "pbrMetallicRoughness": { "metallicFactor": 0, "baseColorFactor": [0.5, 0.5, 0.5, 1] } });
+        let mut scene = file.scene();
+        assert_eq!(scene.lights.len(), usize::from(is_closed));
+        (scene.settings.width, scene.settings.height) = (8, 8);
+        let shown = leaftrace::render(&scene).unwrap().mean()[0];
+        assert!(!is_closed || (0.25..1.0).contains(&shown), "grey walls show as {shown}");
     }
 }
 

@@ -105,6 +105,43 @@ fn a_hidden_back_is_hidden_from_the_camera_alone() {
 }
 
 #[test]
+fn light_passes_a_back_that_is_cut_away_but_not_a_closed_object() {
+    let single_sided = Material { hide_back: true, cut_away: true, ..Material::diffuse(Vec3::ZERO) };
+    let mut sheet = Mesh::quad();
+    sheet.triangles.extend(inside_out(Mesh::quad()).triangles);
+    // Each is out of the camera's way, and in the sun's.
+    for (shade, light) in [(inside_out(Mesh::quad()), 1.0), (Mesh::quad(), 0.0), (sheet, 0.0), (Mesh::sphere(64), 0.0)]
+    {
+        for camera in [from_above(3.0 * Vec3::Y, 1e-4), Camera::looking_at(Vec3::new(0.0, 3.0, 0.1), Vec3::ZERO, 0.01)]
+        {
+            let mut scene = Scene { lights: vec![sun(Vec3::ONE)], camera, ..floor_point(Material::diffuse(TINT)) };
+            scene.add(placed(shade.clone(), 0.4, Vec3::ONE), single_sided.clone());
+            assert_near(mean(&scene), light * TINT / 3f32.sqrt(), (shade.triangles.len(), camera));
+        }
+    }
+}
+
+#[test]
+fn an_unlit_colour_is_cut_away_and_a_lamp_is_not() {
+    for (radiance, light) in [(0.5, 0.0), (2.0, 2.0)] {
+        let mut scene = Scene { camera: from_above(3.0 * Vec3::Y, 1e-4), ..floor_point(Material::diffuse(TINT)) };
+        let roof = Material { hide_back: true, cut_away: true, ..Material::lamp(Vec3::splat(radiance)) };
+        scene.add(placed(inside_out(Mesh::quad()), 100.0, Vec3::Y), roof);
+        assert_near(mean(&scene), light * TINT, radiance);
+    }
+}
+
+#[test]
+fn what_cannot_be_seen_is_not_framed() {
+    let mut scene = stage(Camera::default(), 8, 1);
+    scene.add(Mesh::cuboid(), Material::default());
+    let camera = |scene: &Scene| leaftrace::Renderer::new(scene, &Default::default()).unwrap().camera().eye;
+    let alone = camera(&scene);
+    scene.add(placed(Mesh::cuboid(), 50.0, Vec3::ZERO), Material { opacity: 0.0.into(), ..Material::default() });
+    assert_eq!(camera(&scene), alone);
+}
+
+#[test]
 fn the_automatic_camera_stands_upright_and_finds_the_side_that_shows() {
     let eye = |mesh: Mesh, material: Material, up: Vec3| {
         let mut scene = stage(Camera { up, ..Camera::default() }, 8, 1);

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::fault::{Checked, fault, with};
 use super::schema::{Root, Whole};
-use crate::formats::{locate, text};
+use crate::formats::{Shelf, locate, text};
 
 /// The JSON chunk and the binary chunk of a GLB file.
 pub(super) fn glb_chunks(file: &[u8]) -> Checked<(&[u8], &[u8])> {
@@ -44,16 +44,15 @@ pub(super) enum Resource<'a> {
 pub(super) struct Document<'a> {
     pub root: &'a Root,
     folder: &'a Path,
-    finder: locate::Finder,
+    pub shelf: &'a Shelf,
     blobs: Vec<Cow<'a, [u8]>>,
     /// An index into `blobs` for each buffer. One that cannot be read is a fault only once it is needed.
     buffers: Vec<Checked<usize>>,
 }
 
 impl<'a> Document<'a> {
-    pub fn new(root: &'a Root, folder: &'a Path, binary_chunk: &'a [u8]) -> Self {
-        let finder = locate::Finder::default();
-        let mut document = Self { root, folder, finder, blobs: vec![binary_chunk.into()], buffers: Vec::new() };
+    pub fn new(root: &'a Root, folder: &'a Path, shelf: &'a Shelf, binary_chunk: &'a [u8]) -> Self {
+        let mut document = Self { root, folder, shelf, blobs: vec![binary_chunk.into()], buffers: Vec::new() };
         let mut files = HashMap::new();
         for buffer in &root.buffers {
             let blob = buffer.uri.as_ref().map_or(Ok(0), |uri| {
@@ -87,7 +86,7 @@ impl<'a> Document<'a> {
         }
         // Some exporters write a `%` in a file's name as it is.
         let decoded = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-        let found = [&decoded, uri].into_iter().find_map(|name| self.finder.find(self.folder, name));
+        let found = [&decoded, uri].into_iter().find_map(|name| self.shelf.finder.find(self.folder, name));
         found.map(Resource::File).ok_or_else(|| fault(format!("cannot find {}", text::excerpt(decoded.as_bytes()))))
     }
 

@@ -14,8 +14,8 @@ pub(super) type Checked<T> = Result<T, Fault>;
 #[derive(Clone)]
 pub(super) struct Fault {
     message: String,
-    /// One of the file's lists, such as `accessors`, and an index into it.
-    place: Option<(&'static str, usize)>,
+    /// One of the file's keys, such as `accessors`, and an index if that is a list.
+    place: Option<(&'static str, Option<usize>)>,
 }
 
 pub(super) fn fault(message: impl Display) -> Fault {
@@ -36,7 +36,11 @@ pub(super) fn with<'a, T, U>(
 
 impl Fault {
     pub fn at(self, list: &'static str, index: usize) -> Self {
-        Self { place: self.place.or(Some((list, index))), ..self }
+        Self { place: self.place.or(Some((list, Some(index)))), ..self }
+    }
+
+    pub fn under(self, key: &'static str) -> Self {
+        Self { place: self.place.or(Some((key, None))), ..self }
     }
 }
 
@@ -50,7 +54,8 @@ pub(super) fn to_errors(faults: Vec<Fault>, path: &Path, text: Option<&str>) -> 
     let line = |raw: &RawValue| 1 + line_ends.partition_point(|&end| end < raw.get().as_ptr());
     let error = |Fault { message, place }| match place {
         None => Error::in_file(path, message),
-        Some((list, index)) => Error {
+        Some((key, None)) => Error { line: fields.get(key).map(|raw| line(raw)), ..Error::in_file(path, message) },
+        Some((list, Some(index))) => Error {
             line: lists.get(list).and_then(|objects| objects.get(index)).map(|raw| line(raw)),
             ..Error::in_file(path, format!("{list}[{index}]: {message}"))
         },

@@ -26,6 +26,10 @@ impl schema::Material {
         self.textures().map(TextureUse::uv_set).find(|&set| set != 0).unwrap_or(1)
     }
 
+    pub(super) fn has_third_set(&self) -> bool {
+        self.textures().any(|texture| ![0, self.second_set()].contains(&texture.uv_set()))
+    }
+
     pub(super) fn is_opaque(&self) -> bool {
         matches!(self.alpha_mode.as_deref(), None | Some("OPAQUE"))
     }
@@ -48,6 +52,7 @@ pub(super) fn convert(
         model: Model::Pbr,
         one_sided: !json.double_sided,
         hide_back: !json.double_sided,
+        cut_away: !json.double_sided,
         ..match &extensions.glossiness {
             Some(old) => glossiness::convert(old, textures, baked)?,
             None => metallic_roughness(&json.pbr_metallic_roughness, textures)?,

@@ -1,17 +1,21 @@
 //! Every shown mesh in world space. Each primitive is read once, and all its copies go into one [`Mesh`].
 
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, Mat3A};
+use glam::{DAffine3, DMat3, Mat3A, Mat4};
 
 use super::data::Document;
 use super::fault::{Checked, fault, with};
 use super::nodes::{Instances, Placed};
 use super::primitive::{self, Pose, Shape};
 use super::schema::{self, Whole};
-use crate::formats::tangents;
+use crate::formats::{check_room, tangents};
 use crate::limits::{MAX_COORDINATE, MAX_TRIANGLES};
 use crate::scene::{Material, Mesh};
+
+/// The joints of each skin, which many meshes may share.
+type Skins = BTreeMap<Whole, Checked<Arc<[Mat4]>>>;
 
 /// A mesh in one pose, and the places where it appears.
 pub(super) struct Group<'a> {
@@ -26,6 +30,7 @@ pub(super) struct Group<'a> {
 pub(super) fn plan<'a>(document: &'a Document, nodes: &[Placed]) -> Checked<Vec<Group<'a>>> {
     let root = document.root;
     let (mut groups, mut triangles) = (BTreeMap::<_, Group>::new(), 0usize);
+    let mut skins = Skins::new();
     for (index, placed) in nodes.iter().enumerate().filter(|(_, placed)| placed.is_shown()) {
         with("nodes", &root.nodes, Whole(index), |node| {
             // A scale of zero is how exporters hide things.
@@ -33,7 +38,7 @@ pub(super) fn plan<'a>(document: &'a Document, nodes: &[Placed]) -> Checked<Vec<
             let key = (mesh, node.skin, node.weights.as_ref().map(|_| index));
             let group = match groups.entry(key) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(Group::new(document, mesh, node, nodes)?),
+                Entry::Vacant(new) => new.insert(Group::new(document, mesh, node, nodes, &mut skins)?),
             };
             // Joints alone place a skinned mesh.
             let world = if group.pose.joints.is_empty() { placed.world } else { DAffine3::IDENTITY };
@@ -46,11 +51,18 @@ pub(super) fn plan<'a>(document: &'a Document, nodes: &[Placed]) -> Checked<Vec<
             Ok(())
         })?;
     }
+    check_room(triangles).map_err(|message| fault(message).under("nodes"))?;
     Ok(groups.into_values().filter(|group| group.instances.iter().any(|instances| instances.count > 0)).collect())
 }
 
 impl<'a> Group<'a> {
-    fn new(document: &'a Document, mesh: Whole, node: &'a schema::Node, nodes: &[Placed]) -> Checked<Self> {
+    fn new(
+        document: &'a Document,
+        mesh: Whole,
+        node: &'a schema::Node,
+        nodes: &[Placed],
+        skins: &mut Skins,
+    ) -> Checked<Self> {
         let root = document.root;
         let (shapes, weights) = with("meshes", &root.meshes, mesh, |json| {
             let mut shapes = Vec::new();
@@ -61,7 +73,8 @@ impl<'a> Group<'a> {
             Ok((shapes, &json.weights))
         })?;
         let skin = node.skin.filter(|_| shapes.iter().any(|shape| shape.json.attributes.contains_key("JOINTS_0")));
-        let joints = skin.map(|skin| primitive::joints(document, skin, nodes)).transpose()?.unwrap_or_default();
+        let joints = |skin| skins.entry(skin).or_insert_with(|| primitive::joints(document, skin, nodes)).clone();
+        let joints = skin.map(joints).transpose()?.unwrap_or_default();
         let pose = Pose { morph_weights: node.weights.as_ref().unwrap_or(weights), joints };
         let triangle_count = shapes.iter().map(|shape| shape.triangle_count).sum();
         Ok(Self { shapes, mesh: mesh.0, triangle_count, pose, instances: Vec::new() })

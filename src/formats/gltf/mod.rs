@@ -27,7 +27,7 @@ use self::nodes::Placed;
 use self::primitive::Shape;
 use self::schema::{Head, Root, Whole};
 use self::texture::Textures;
-use super::{Loaded, locate, text};
+use super::{Loaded, Shelf, locate, text};
 use crate::scene::{Material, Mesh, Scene};
 use crate::{Error, Result};
 
@@ -49,19 +49,26 @@ const EXTENSIONS: [&str; 14] = [
 ];
 
 /// Reads either form; the content tells which. Materials whose names are about to be `replaced` load no textures.
-pub(super) fn load(path: &Path, replaced: &dyn Fn(&str) -> bool) -> Result<Loaded> {
+pub(super) fn load(path: &Path, shelf: &Shelf, replaced: &dyn Fn(&str) -> bool) -> Result<Loaded> {
     let file = locate::read(path)?;
     let is_text = !file.starts_with(b"glTF");
     let chunks = if is_text { Ok((&file[..], &[][..])) } else { data::glb_chunks(&file) };
     let (json, binary) = chunks.map_err(|fault| to_errors(vec![fault], path, None).remove(0))?;
-    let json = encoding_rs::UTF_8.decode(json).0;
+    let mut json = encoding_rs::UTF_8.decode(json).0;
+    if json.contains('\r') {
+        json = String::from_utf8_lossy(&text::with_plain_line_ends(json.as_bytes().into())).into_owned().into();
+    }
     let json = json.trim_end_matches('\0');
+    if !json.trim_start().starts_with('{') {
+        let found = text::excerpt(json.as_bytes());
+        return Err(Error::at_line(path, 1, format!("not valid glTF: expected JSON or GLB data, found {found}")));
+    }
     let errors = |faults| to_errors(faults, path, is_text.then_some(json));
 
     // The head comes first, because the rest of another version or an unknown extension may not parse.
-    check(&parse(json, path, is_text)?).map_err(|message| Error::in_file(path, message))?;
+    check(&parse(json, path, is_text)?).map_err(|fault| errors(vec![fault]).remove(0))?;
     let root: Root = parse(json, path, is_text)?;
-    let document = Document::new(&root, path.parent().unwrap_or(Path::new("")), binary);
+    let document = Document::new(&root, path.parent().unwrap_or(Path::new("")), shelf, binary);
     let mut warnings = Vec::new();
     let scene = build(&document, replaced, &mut warnings).map_err(|fault| errors(vec![fault]).remove(0))?;
     Ok(Loaded { scene, warnings: errors(warnings) })
@@ -74,17 +81,20 @@ fn parse<T: DeserializeOwned>(json: &str, path: &Path, is_text: bool) -> Result<
     })
 }
 
-fn check(head: &Head) -> Result<(), String> {
+fn check(head: &Head) -> Checked<()> {
     let quoted = |name: &String| text::excerpt(name.as_bytes());
     let lacking = head.extensions_required.iter().filter(|name| !EXTENSIONS.contains(&name.as_str()));
     let lacking: Vec<String> = lacking.map(quoted).collect();
     match head.asset.version.split('.').next() {
         Some("2") if lacking.is_empty() => Ok(()),
         Some("2") => {
-            Err(format!("it requires {}, which leaftrace lacks; export it again without", lacking.join(" and ")))
+            let message =
+                format!("it requires {}, which leaftrace lacks; export it again without", lacking.join(" and "));
+            Err(fault(message).under("extensionsRequired"))
         }
-        Some("") => Err("not valid glTF: it has no asset.version".into()),
-        _ => Err(format!("this is glTF {}, and only version 2 can be read", quoted(&head.asset.version))),
+        Some("") => Err(fault("not valid glTF: it has no asset.version").under("asset")),
+        _ => Err(fault(format!("this is glTF {}, and only version 2 can be read", quoted(&head.asset.version)))
+            .under("asset")),
     }
 }
 
@@ -111,7 +121,7 @@ fn build(document: &Document, replaced: &dyn Fn(&str) -> bool, warnings: &mut Ve
 
     let mut scene = Scene { meshes, materials, ..Scene::default() };
     if scene.triangle_count() == 0 {
-        return Err(fault("there is nothing to render: its scene shows no triangles"));
+        return Err(fault("its scene shows no triangles, and points and lines make no surface").under("meshes"));
     }
     add_lights_and_camera(&mut scene, root, &nodes)?;
     Ok(scene)
@@ -128,6 +138,10 @@ fn materials(
     let kept = finishes.iter().filter_map(|(index, _)| list.get((*index)?.0));
     let kept = kept.filter(|json| !replaced(json.name.as_deref().unwrap_or_default()));
     let textures = Textures::decode(document, kept.flat_map(schema::Material::textures), warnings);
+    for index in finishes.iter().filter_map(|(index, _)| *index).filter(|index| list[index.0].has_third_set()) {
+        let message = "only TEXCOORD_0 and one other set are read, so one of its textures is misplaced";
+        warnings.push(fault(message).at("materials", index.0));
+    }
     let mut baked = glossiness::Baked::new();
     let convert = |&(index, vertex_colors): &(Option<Whole>, bool)| match index {
         Some(index) => {

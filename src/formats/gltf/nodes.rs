@@ -30,7 +30,8 @@ pub(super) fn place(root: &Root) -> Checked<Vec<Placed>> {
     if !root.scenes.is_empty() {
         with("scenes", &root.scenes, root.scene, |scene| {
             scene.nodes.iter().try_for_each(|&node| index_of(node).map(|node| placed[node].in_scene = true))
-        })?;
+        })
+        .map_err(|fault| fault.under("scene"))?;
     }
     let mut has_parent = vec![false; root.nodes.len()];
     for (index, node) in root.nodes.iter().enumerate() {

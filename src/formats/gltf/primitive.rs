@@ -1,5 +1,7 @@
 //! One primitive as a mesh, in the pose that the file stores: morphed by its weights and bent by its joints.
 
+use std::sync::Arc;
+
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 
 use super::accessor::Accessor;
@@ -27,7 +29,7 @@ pub(super) struct Shape<'a> {
 pub(super) struct Pose<'a> {
     pub morph_weights: &'a [f32],
     /// From the mesh's space to the world, for each joint. Empty without a skin.
-    pub joints: Vec<Mat4>,
+    pub joints: Arc<[Mat4]>,
 }
 
 impl<'a> Shape<'a> {
@@ -149,7 +151,7 @@ impl<'a> Shape<'a> {
 }
 
 /// The matrices of a skin's joints.
-pub(super) fn joints(document: &Document, skin: Whole, nodes: &[Placed]) -> Checked<Vec<Mat4>> {
+pub(super) fn joints(document: &Document, skin: Whole, nodes: &[Placed]) -> Checked<Arc<[Mat4]>> {
     with("skins", &document.root.skins, skin, |skin| {
         let binds = skin.inverse_bind_matrices.map(|index| document.accessor(index, 16..=16)).transpose()?;
         if binds.as_ref().is_some_and(|binds| binds.count < skin.joints.len()) {

@@ -30,7 +30,13 @@ impl<'a> Textures<'a> {
         warnings: &mut Vec<Fault>,
     ) -> Self {
         let root = document.root;
-        let wanted: BTreeSet<Whole> = uses.filter_map(|used| source(root.textures.get(used.index.0)?)).collect();
+        let mut wanted = BTreeSet::new();
+        for Whole(index) in BTreeSet::from_iter(uses.map(|used| used.index)) {
+            match root.textures.get(index).map(source) {
+                Some(None) => warnings.push(fault("it has no image of a kind that can be read").at("textures", index)),
+                image => wanted.extend(image.flatten()),
+            }
+        }
         let mut resources = HashMap::<Resource, Vec<usize>>::new();
         for index in wanted.into_iter().filter(|index| index.0 < root.images.len()) {
             let resource = with("images", &root.images, index, |image| match (&image.uri, image.buffer_view) {
@@ -44,14 +50,16 @@ impl<'a> Textures<'a> {
             }
         }
         let decode = |resource: &Resource| match resource {
-            Resource::File(path) => images::read_image(path).map_err(fault),
-            Resource::Bytes(bytes) => images::decode_image(bytes, Path::new("")).map_err(|error| fault(error.message)),
+            Resource::File(path) => document.shelf.picture(path).map_err(fault),
+            Resource::Bytes(bytes) => {
+                images::decode_image(bytes, Path::new("")).map(Arc::new).map_err(|error| fault(error.message))
+            }
         };
         let mut decoded: Vec<_> = resources.iter().par_bridge().map(|(from, users)| (users, decode(from))).collect();
         decoded.sort_by_key(|(users, _)| users[0]);
         let mut images = HashMap::new();
         for (users, image) in decoded {
-            match image.map(Arc::new) {
+            match image {
                 Ok(image) => images.extend(users.iter().map(|&index| (index, image.clone()))),
                 Err(fault) => warnings.push(fault.at("images", users[0])),
             }

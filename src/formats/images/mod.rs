@@ -5,15 +5,12 @@
 
 mod openexr;
 
-use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use bytemuck::Pod;
 use image::codecs::hdr::HdrDecoder;
 use image::{ImageDecoder, ImageFormat, ImageReader};
-use rayon::prelude::*;
 
 use super::locate;
 use super::output::srgb_to_linear;
@@ -27,14 +24,6 @@ type Fault = Box<dyn std::error::Error + Send + Sync>;
 /// Reads a PNG, JPEG, TGA, BMP, GIF, TIFF, WebP, PNM, Radiance HDR or OpenEXR file.
 pub fn read_image(path: impl AsRef<Path>) -> Result<Image> {
     decode_image(&locate::read(path.as_ref())?, path.as_ref())
-}
-
-/// Reads many pictures in parallel, each of them once.
-pub fn read_images(paths: impl IntoIterator<Item = PathBuf>) -> HashMap<PathBuf, Result<Arc<Image>>> {
-    let mut distinct = Vec::from_iter(HashSet::<PathBuf>::from_iter(paths));
-    // The largest start first, so that no thread is left with one at the end.
-    distinct.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().map_or(0, |metadata| metadata.len())));
-    distinct.into_iter().par_bridge().map(|path| (path.clone(), read_image(path).map(Arc::new))).collect()
 }
 
 /// Decodes a picture that is already in memory. Errors name `shown_as`.

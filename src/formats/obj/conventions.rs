@@ -25,9 +25,11 @@ pub struct Keys<'a> {
 impl Keys<'_> {
     /// Fills in `plain`, which has the name and the colour to use if none is given.
     pub fn material(&self, plain: Material) -> Material {
+        // Without the map that it was to scale, `Ke` would make the whole surface glow.
+        let glow = self.emission().filter(|_| !self.values.unknown_param.contains_key("map_Ke"));
         let mut material = Material {
             color: self.color_input("map_Kd", self.diffuse().unwrap_or(plain.color.value), self.diffuse()),
-            emission: self.color_input("map_Ke", self.emission().unwrap_or_default(), self.emission()),
+            emission: self.color_input("map_Ke", glow.unwrap_or_default(), self.emission()),
             opacity: self.opacity(),
             relief: ["norm", "bump"].iter().find_map(|&key| Some(self.maps.get(key)?.relief(key == "norm"))),
             ior: self.ior().unwrap_or(plain.ior),
@@ -62,7 +64,10 @@ impl Keys<'_> {
         let Some(roughness) = roughness.filter(|_| shine > 0.0 && !matches!(illum, Some(0 | 1))) else { return };
         material.model = Model::Pbr;
         material.roughness = roughness.into();
-        if self.is_dark() && (is_mirror || shine > 0.5 && self.diffuse().is_some()) {
+        // Black plastic has a broad white highlight, and exporters give it a high `Ks` too.
+        let gleams =
+            shine > 0.5 && self.diffuse().is_some() && (roughness < 0.32 || specular.min_element() < 0.8 * shine);
+        if self.is_dark() && (is_mirror || gleams) {
             material.model = Model::Metal;
             material.color = specular.into();
         } else if is_mirror && material.color.texture.is_none() {
@@ -97,18 +102,21 @@ impl Keys<'_> {
         let is_faint = self.dissolve().is_some_and(|dissolve| dissolve <= 0.5);
         let filters = self.partial_filter().is_some() && (self.is_dark() || self.values.dissolve != Some(1.0));
         let is_clear = self.is_dark() && !self.library.same_illum && self.filter() != Some(Vec3::ZERO);
-        let is_cut_out = self.is_principled() || self.maps.contains_key("map_d");
+        let is_cut_out = self.is_principled() || self.values.dissolve_texture.is_some();
         matches!(illum, Some(4 | 6 | 7 | 9)) && refracts && !is_cut_out && (is_faint || filters || is_clear)
     }
 
     fn opacity(&self) -> ScalarInput {
         // Maya writes neither `d` nor `Tr`, and keeps opacity in `Tf`.
         let from_maya = self.partial_filter().filter(|_| self.values.illumination_model == Some(4));
+        let means_nothing =
+            |&dissolve: &f32| dissolve == 0.0 && (self.library.all_dissolved || self.values.dissolve_texture.is_some());
         let value = self.dissolve().or(from_maya.map(|filter| filter.element_sum() / 3.0));
+        let value = value.filter(|value| !means_nothing(value));
         let Some(map) = self.maps.get("map_d") else { return value.unwrap_or(1.0).into() };
         let is_color_map = self.maps.get("map_Kd").is_some_and(|color| Arc::ptr_eq(&color.image, &map.image));
         // A colour map with no alpha is no mask, though exporters name it as one.
-        let channel = if map.has_alpha() { Some(Channel::Alpha) } else { (!is_color_map).then_some(Channel::Red) };
+        let channel = if map.masks_by_alpha { Some(Channel::Alpha) } else { (!is_color_map).then_some(Channel::Red) };
         ScalarInput { value: factor(value), texture: channel.map(|channel| map.channel(channel)) }
     }
 
@@ -125,7 +133,7 @@ impl Keys<'_> {
     }
 
     fn is_dark(&self) -> bool {
-        !self.maps.contains_key("map_Kd") && self.diffuse().is_none_or(|color| color.max_element() < DARK)
+        self.values.diffuse_texture.is_none() && self.diffuse().is_none_or(|color| color.max_element() < DARK)
     }
 
     fn diffuse(&self) -> Option<Vec3> {

@@ -1,5 +1,6 @@
 //! Reads an MTL file. Each material goes to `tobj` alone and tidied, so that a bad line costs only itself.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -24,18 +25,24 @@ const MAP_KEYS: [&[&str]; 7] = [
 ];
 
 /// One MTL file.
+#[derive(Default)]
 pub struct Library {
     pub path: PathBuf,
     pub definitions: Vec<Definition>,
+    /// The index of the last definition of each name, and of each [`loose_name`].
+    pub exact: HashMap<Vec<u8>, usize>,
+    pub loose: HashMap<String, usize>,
     /// Blender gives several keys a meaning of its own, and signs its files.
     pub from_blender: bool,
     /// Whether plain coloured materials have the same `illum` as all the rest, so that it says nothing.
     pub same_illum: bool,
+    /// Whether all have `d 0`, from an exporter that mistakes `d` for `Tr`.
+    pub all_dissolved: bool,
 }
 
 /// One `newmtl` and what follows it.
 pub struct Definition {
-    pub name: Vec<u8>,
+    name: Vec<u8>,
     pub values: tobj::Material,
     /// The key and line of each map.
     pub maps: Vec<(&'static str, usize)>,
@@ -46,7 +53,7 @@ pub struct Definition {
 
 impl Library {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut library = Self { path: path.into(), definitions: Vec::new(), from_blender: false, same_illum: false };
+        let mut library = Self { path: path.into(), ..Self::default() };
         let mut rows = Rows::default();
         statements::each(path, |statement| {
             match (statement.keyword, library.definitions.last_mut()) {
@@ -61,7 +68,9 @@ impl Library {
             }
             Ok(())
         })?;
-        for definition in &mut library.definitions {
+        for (at, definition) in library.definitions.iter_mut().enumerate() {
+            library.exact.insert(definition.name.clone(), at);
+            library.loose.insert(loose_name(&definition.name), at);
             let parsed = tobj::load_mtl_buf(&mut std::mem::take(&mut definition.clean).as_bytes());
             definition.values = parsed.map_err(|error| Error::in_file(path, error))?.0.pop().unwrap_or_default();
         }
@@ -74,10 +83,7 @@ impl Library {
         library.same_illum = all().count() > 1
             && all().any(is_colored)
             && all().all(|values| values.illumination_model == first.illumination_model);
-        // An exporter that mistakes `d` for `Tr` would make the whole model vanish.
-        if all().all(|values| values.dissolve == Some(0.0) && values.illumination_model.is_none_or(|illum| illum < 4)) {
-            library.definitions.iter_mut().for_each(|definition| definition.values.dissolve = None);
-        }
+        library.all_dissolved = all().all(|values| values.dissolve == Some(0.0));
         Ok(library)
     }
 }
@@ -135,4 +141,12 @@ impl Definition {
         };
         text.map_or("", String::as_str)
     }
+}
+
+/// A name without comment, quotes or case, and with the blanks that exporters turn into `_` so turned.
+pub fn loose_name(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name).to_lowercase();
+    let starts_comment = |&at: &usize| at > 0 && !name[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+    let end = name.match_indices('#').map(|(at, _)| at).find(starts_comment).unwrap_or(name.len());
+    name[..end].trim().trim_matches('"').split_whitespace().collect::<Vec<_>>().join("_")
 }

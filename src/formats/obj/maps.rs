@@ -45,6 +45,8 @@ pub struct Options {
 pub struct Map {
     pub image: Arc<Image>,
     pub options: Options,
+    /// Whether it is a `map_d` whose picture has alpha.
+    pub masks_by_alpha: bool,
 }
 
 /// The options of a map's statement and its file, in the first of `folders` that has it; or else the missing name.
@@ -102,10 +104,6 @@ impl Map {
     /// The map as a number: the channel that it asks for, or else `usual`.
     pub fn channel(&self, usual: Channel) -> (Texture, Channel) {
         (self.texture(), self.options.channel.unwrap_or(usual))
-    }
-
-    pub fn has_alpha(&self) -> bool {
-        self.image.has_alpha()
     }
 
     /// Exporters put normal maps under `bump` too, so the picture decides: a normal map's texels are unit vectors

@@ -2,17 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::conventions::Keys;
 use super::filter::{Outline, Usage};
-use super::library::{Definition, Library};
+use super::library::{Definition, Library, loose_name};
 use super::maps::{self, Map};
 use super::statements::without_comment;
 use crate::Error;
+use crate::formats::Shelf;
 use crate::formats::text::excerpt;
-use crate::formats::{images, locate};
 use crate::scene::Material;
 
 /// How many undefined materials a warning lists.
@@ -24,13 +25,13 @@ type Place = (usize, usize);
 /// The scene's materials, and which of them each of the outline's usages means.
 pub fn resolve(
     path: &Path,
+    shelf: &Shelf,
     outline: &Outline,
     replaced: &dyn Fn(&str) -> bool,
     warnings: &mut Vec<Error>,
 ) -> (Vec<Material>, Vec<usize>) {
     let mut library_faults = Vec::new();
-    let (statements, libraries) = read_libraries(path, outline, &mut library_faults);
-    let index = Index::new(&libraries, statements);
+    let (statements, libraries) = read_libraries(path, shelf, outline, &mut library_faults);
     let drawn: HashSet<usize> = outline.runs.iter().map(|run| run.style.usage).collect();
 
     // Vertex colours are multiplied by the material's, so under them the default is white.
@@ -39,7 +40,7 @@ pub fn resolve(
     let (mut wanted, mut undefined, mut any_kept) = (Vec::new(), Vec::new(), false);
     for (at, usage) in outline.usages.iter().enumerate() {
         let name = without_comment(&String::from_utf8_lossy(&usage.name)).to_owned();
-        let place = index.find(usage).filter(|_| !name.is_empty());
+        let place = find(usage, &statements, &libraries).filter(|_| !name.is_empty());
         let material = *known.entry((name.clone(), place)).or_insert_with(|| {
             materials.push(Material { name: name.clone(), ..plain.clone() });
             materials.len() - 1
@@ -65,8 +66,8 @@ pub fn resolve(
     wanted.sort_unstable();
     wanted.dedup();
     let definitions: Vec<_> =
-        wanted.iter().map(|&(_, (at, of))| (&libraries[at], &libraries[at].definitions[of])).collect();
-    for ((material, _), keys) in wanted.iter().zip(read_maps(path, &definitions, warnings)) {
+        wanted.iter().map(|&(_, (at, of))| (&*libraries[at], &libraries[at].definitions[of])).collect();
+    for ((material, _), keys) in wanted.iter().zip(read_maps(path, shelf, &definitions, warnings)) {
         materials[*material] = keys.material(std::mem::take(&mut materials[*material]));
     }
     (materials, chosen)
@@ -77,24 +78,28 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 /// The libraries, each read once, and the indices of those that each `mtllib` statement names.
-fn read_libraries(path: &Path, outline: &Outline, faults: &mut Vec<Error>) -> (Vec<Vec<usize>>, Vec<Library>) {
+fn read_libraries(
+    path: &Path,
+    shelf: &Shelf,
+    outline: &Outline,
+    faults: &mut Vec<Error>,
+) -> (Vec<Vec<usize>>, Vec<Arc<Library>>) {
     let (mut libraries, mut known) = (Vec::new(), HashMap::<PathBuf, Option<usize>>::new());
     let mut read = |file: PathBuf, faults: &mut Vec<Error>| {
         *known.entry(file).or_insert_with_key(|file| {
-            libraries.push(Library::read(file).map_err(|fault| faults.push(fault)).ok()?);
+            libraries.push(shelf.library(file).map_err(|fault| faults.push(fault)).ok()?);
             Some(libraries.len() - 1)
         })
     };
     // A model that was renamed with its library still names the old one.
     let own_name = path.with_extension("mtl").file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let finder = locate::Finder::default();
-    let namesake = finder.find(folder_of(path), &own_name);
+    let namesake = shelf.finder.find(folder_of(path), &own_name);
     let mut statements = Vec::new();
     let mut found = HashMap::new();
     for (line, text) in &outline.libraries {
         let files = library_names(text).into_iter().filter_map(|name| {
             *found.entry(name).or_insert_with(|| {
-                let file = finder.find(folder_of(path), name).or_else(|| {
+                let file = shelf.finder.find(folder_of(path), name).or_else(|| {
                     let instead =
                         namesake.as_ref().map_or(String::new(), |_| format!("; `{own_name}` is used instead"));
                     faults.push(Error::at_line(path, *line, format!("the library `{name}` was not found{instead}")));
@@ -129,57 +134,31 @@ fn library_names(text: &str) -> Vec<&str> {
     names
 }
 
-/// Finds definitions by name.
-struct Index<'a> {
-    /// The libraries of each `mtllib` statement.
-    statements: Vec<Vec<usize>>,
-    exact: HashMap<&'a [u8], Vec<Place>>,
-    loose: HashMap<String, Vec<Place>>,
-}
-
-impl<'a> Index<'a> {
-    fn new(libraries: &'a [Library], statements: Vec<Vec<usize>>) -> Self {
-        let mut index = Self { statements, exact: HashMap::new(), loose: HashMap::new() };
-        for (at, library) in libraries.iter().enumerate() {
-            // Backwards, because within one library the last definition of a name wins.
-            for (of, definition) in library.definitions.iter().enumerate().rev() {
-                index.exact.entry(&definition.name).or_default().push((at, of));
-                index.loose.entry(loose_name(&definition.name)).or_default().push((at, of));
-            }
-        }
-        index
-    }
-
-    /// The latest `mtllib` is searched first: in models that were joined into one file, names often repeat.
-    fn find(&self, usage: &Usage) -> Option<Place> {
-        let places = self.exact.get(&*usage.name).or_else(|| self.loose.get(&loose_name(&usage.name)))?;
-        let latest = self.statements.get(usage.libraries_before.saturating_sub(1))?;
-        let in_latest = latest.iter().find_map(|&library| places.iter().find(|place| place.0 == library));
-        in_latest.or(places.first()).copied()
-    }
-}
-
-/// A name without comment, quotes or case, and with the blanks that exporters turn into `_` so turned.
-fn loose_name(name: &[u8]) -> String {
-    let name = String::from_utf8_lossy(name).to_lowercase();
-    let starts_comment = |&at: &usize| at > 0 && !name[at + 1..].starts_with(|next: char| next.is_ascii_digit());
-    let end = name.match_indices('#').map(|(at, _)| at).find(starts_comment).unwrap_or(name.len());
-    name[..end].trim().trim_matches('"').split_whitespace().collect::<Vec<_>>().join("_")
+/// The libraries of the latest `mtllib` are searched first: in models that were joined into one file, names often repeat.
+fn find(usage: &Usage, statements: &[Vec<usize>], libraries: &[Arc<Library>]) -> Option<Place> {
+    let latest = statements.get(usage.libraries_before.saturating_sub(1))?;
+    let search = |find: &dyn Fn(&Library) -> Option<&usize>| {
+        latest.iter().copied().chain(0..libraries.len()).find_map(|at| Some((at, *find(&libraries[at])?)))
+    };
+    search(&|library| library.exact.get(&usage.name)).or_else(|| {
+        let name = loose_name(&usage.name);
+        search(&|library| library.loose.get(&name))
+    })
 }
 
 /// Decodes all the definitions' maps at once. One that is missing or broken is left out, with a warning.
 fn read_maps<'a>(
     path: &Path,
+    shelf: &Shelf,
     definitions: &[(&'a Library, &'a Definition)],
     warnings: &mut Vec<Error>,
 ) -> Vec<Keys<'a>> {
     let (mut keys, mut found, mut reported) = (Vec::new(), Vec::new(), HashSet::new());
-    let finder = locate::Finder::default();
     for (at, &(library, definition)) in definitions.iter().enumerate() {
         keys.push(Keys { library, values: &definition.values, maps: HashMap::new() });
         warnings.extend(definition.faults.iter().cloned());
         for &(key, line) in &definition.maps {
-            match maps::find(&finder, definition.map(key), [folder_of(&library.path), folder_of(path)]) {
+            match maps::find(&shelf.finder, definition.map(key), [folder_of(&library.path), folder_of(path)]) {
                 Ok((options, file)) => found.push((at, key, options, file)),
                 Err(name) if !reported.insert(PathBuf::from(&name)) => {}
                 Err(name) => {
@@ -188,10 +167,13 @@ fn read_maps<'a>(
             }
         }
     }
-    let pictures = images::read_images(found.iter().map(|(.., file)| file.clone()));
+    let pictures = shelf.pictures(found.iter().map(|(.., file)| file.clone()));
     for (at, key, options, file) in found {
         match pictures[&file].clone() {
-            Ok(image) => drop(keys[at].maps.insert(key, Map { image, options })),
+            Ok(image) => {
+                let masks_by_alpha = key == "map_d" && shelf.has_alpha(&image);
+                keys[at].maps.insert(key, Map { image, options, masks_by_alpha });
+            }
             Err(fault) => warnings.extend(reported.insert(file).then_some(fault)),
         }
     }

@@ -19,9 +19,10 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 
 use glam::Vec3;
+pub(super) use library::Library;
 
 use super::numbers::{self, Rows};
-use super::{Loaded, lighting};
+use super::{Loaded, Shelf, lighting};
 use crate::limits::MAX_COORDINATE;
 use crate::scene::{Mesh, is_too_far};
 use crate::{Error, Result, Scene};
@@ -30,8 +31,7 @@ use crate::{Error, Result, Scene};
 ///
 /// Every `usemtl` name becomes a material, defined or not. Those for which `replaced` is true are left grey, so they
 /// cost no textures and raise no warnings.
-pub fn load(path: impl AsRef<Path>, replaced: &dyn Fn(&str) -> bool) -> Result<Loaded> {
-    let path = path.as_ref();
+pub(super) fn load(path: &Path, shelf: &Shelf, replaced: &dyn Fn(&str) -> bool) -> Result<Loaded> {
     let (mut warnings, mut parsed) = (Vec::new(), Ok(Vec::new()));
     // The channel has no bound, because with no thread free `tobj` starts only when the filter has ended.
     let (sender, blocks) = channel();
@@ -42,7 +42,7 @@ pub fn load(path: impl AsRef<Path>, replaced: &dyn Fn(&str) -> bool) -> Result<L
             parsed = tobj::load_obj_buf(&mut text, &options, |_| Ok(Default::default())).map(|(models, _)| models);
         });
         let outline = filter::run(path, sender, &mut warnings)?;
-        let resolved = materials::resolve(path, &outline, replaced, &mut warnings);
+        let resolved = materials::resolve(path, shelf, &outline, replaced, &mut warnings);
         Ok((outline, resolved))
     })?;
     let models = parsed.map_err(|error| Error::in_file(path, error))?;

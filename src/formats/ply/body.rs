@@ -135,6 +135,10 @@ fn parse_header(path: &Path, lines: &[&[u8]]) -> Result<Header> {
             }
             // Blender once wrote "Created by" with no keyword.
             lower if lower.is_empty() || lower.starts_with("created by") => "comment\n".into(),
+            // trimesh writes labels in types that the format lacks. Under another name, they are only stepped over.
+            lower if lower.starts_with("property int64 ") || lower.starts_with("property uint64 ") => {
+                format!("property double {}\n", lower.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
+            }
             // Scanners name properties such as `scalar_Deviation_(mm)`.
             lower if lower.starts_with("property") => {
                 lower.replace(|letter: char| !letter.is_ascii_alphanumeric() && !letter.is_whitespace(), "_") + "\n"

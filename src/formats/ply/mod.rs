@@ -14,24 +14,27 @@ use ply_rs_bw::ply::Header;
 use self::body::Body;
 use self::elements::Elements;
 use super::polygon::triangulate;
-use super::{Loaded, images, locate};
+use super::{Loaded, Shelf};
 use crate::scene::{ColorInput, Material, Mesh, Texture};
 use crate::{Error, Result, Scene};
 
 /// Reads a PLY file. Triangles keep the order of the file, and are flat unless its vertices have normals.
-pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
-    let path = path.as_ref();
+pub(super) fn load(path: &Path, shelf: &Shelf) -> Result<Loaded> {
     let bytes = body::read(path)?;
     let (header, mut body) = Body::open(path, &bytes)?;
     let elements = Elements::read(&header, &mut body)?;
     drop(bytes);
     if elements.face_sizes.is_empty() {
-        return Err(Error::in_file(path, "the file has no faces, and a cloud of points makes no surface"));
+        let cause = match header.elements.get("face").filter(|faces| faces.count > 0) {
+            Some(_) => "none has three corners; are the counts in its header right?",
+            None => "a cloud of points makes no surface",
+        };
+        return Err(Error::in_file(path, format!("the file has no faces: {cause}")));
     }
 
     let mut warnings = Vec::new();
     let has_uvs = !elements.vertices.uvs.is_empty() || !elements.corner_uvs.is_empty();
-    let mut materials = if has_uvs { textured_materials(path, &header, &mut warnings) } else { Vec::new() };
+    let mut materials = if has_uvs { textured_materials(path, shelf, &header, &mut warnings) } else { Vec::new() };
     let has_colors = !elements.vertices.colors.is_empty() || !elements.face_colors.is_empty();
     let mut meshes = meshes(elements, materials.len());
     materials.resize_with(materials.len().max(1), Material::default);
@@ -48,12 +51,11 @@ pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
 }
 
 /// One material for each `comment TextureFile NAME`, which is how MeshLab and photogrammetry tools name pictures.
-fn textured_materials(path: &Path, header: &Header, warnings: &mut Vec<Error>) -> Vec<Material> {
+fn textured_materials(path: &Path, shelf: &Shelf, header: &Header, warnings: &mut Vec<Error>) -> Vec<Material> {
     let comments = header.comments.iter().filter_map(|comment| comment.split_once(char::is_whitespace));
     let names = comments.filter(|(key, _)| key.eq_ignore_ascii_case("TextureFile")).map(|(_, name)| name.trim());
-    let finder = locate::Finder::default();
-    let files: Vec<_> = names.map(|name| (name, finder.find(path.parent().unwrap_or(path), name))).collect();
-    let pictures = images::read_images(files.iter().filter_map(|(_, file)| file.clone()));
+    let files: Vec<_> = names.map(|name| (name, shelf.finder.find(path.parent().unwrap_or(path), name))).collect();
+    let pictures = shelf.pictures(files.iter().filter_map(|(_, file)| file.clone()));
     let material = |(name, file): (&str, Option<_>)| {
         let missing = || Err(Error::in_file(path, format!("the texture `{name}` was not found")));
         let image = file.map_or_else(missing, |file| pictures[&file].clone()).map_err(|fault| warnings.push(fault));

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::mesh::{Entry, Geometry};
 use super::value::{Value, unknown};
 use crate::Result;
-use crate::formats::{Loaded, load_model};
+use crate::formats::{Loaded, Shelf, check_room, load_model};
 use crate::limits::{MAX_COORDINATE, MAX_TRIANGLES};
 use crate::scene::{Camera, Material, Mesh, Scene};
 
@@ -19,7 +19,7 @@ pub(super) struct Model {
 pub(super) type Models<'a> = HashMap<&'a Path, Model>;
 
 /// Reads each file, without the textures of materials that are about to be replaced.
-pub(super) fn load_models<'a>(entries: &'a [Entry], named: &[Value]) -> Result<Models<'a>> {
+pub(super) fn load_models<'a>(entries: &'a [Entry], named: &[Value], shelf: &Shelf) -> Result<Models<'a>> {
     let replaced: HashSet<&str> = named.iter().map(|table| table.key).collect();
     let file = |entry: &'a Entry| if let Geometry::File(path) = &entry.geometry { Some(path.as_path()) } else { None };
     let keep_materials: HashSet<_> = entries.iter().filter(|entry| entry.material.is_none()).filter_map(file).collect();
@@ -31,7 +31,8 @@ pub(super) fn load_models<'a>(entries: &'a [Entry], named: &[Value]) -> Result<M
             Geometry::File(path) => {
                 let path = path.as_path();
                 if !models.contains_key(path) {
-                    let loaded = load_model(path, &|name| !keep_materials.contains(path) || replaced.contains(name));
+                    let loaded =
+                        load_model(path, shelf, &|name| !keep_materials.contains(path) || replaced.contains(name));
                     let loaded = loaded.map_err(|fault| {
                         if fault.line.is_some() {
                             fault
@@ -52,6 +53,7 @@ pub(super) fn load_models<'a>(entries: &'a [Entry], named: &[Value]) -> Result<M
                 .error(format!("this mesh takes the scene past the limit of {MAX_TRIANGLES} triangles")));
         }
     }
+    entries.last().map_or(Ok(()), |last| check_room(triangles).map_err(|fault| last.table.error(fault)))?;
     Ok(models)
 }
 
@@ -99,7 +101,10 @@ pub(super) fn place(
             }
             scene.meshes.push(mesh);
         }
-        scene.lights.extend(part.lights.iter().map(|light| light.transformed(entry.transform)));
+        for light in part.lights.iter().map(|light| light.transformed(entry.transform)) {
+            light.validate().map_err(|fault| entry.table.error(fault))?;
+            scene.lights.push(light);
+        }
         camera = camera.or(part.camera.eye.map(|_| part.camera.transformed(entry.transform)));
     }
 

@@ -10,7 +10,7 @@ use crate::scene::{Channel, ColorInput, Material, Model, Relief, ScalarInput, Te
 const MODELS: [(&str, Model); 4] =
     [("diffuse", Model::Diffuse), ("metal", Model::Metal), ("glass", Model::Glass), ("pbr", Model::Pbr)];
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
     "type",
     "color",
     "roughness",
@@ -24,6 +24,7 @@ const KEYS: [&str; 15] = [
     "opacity",
     "cutoff",
     "hide_back",
+    "cut_away",
     "normal",
     "bump",
 ];
@@ -62,6 +63,7 @@ pub(super) fn material(table: Value, images: &mut Images) -> Result<Material> {
         opacity: table.read("opacity", |value| scalar(value, images))?.unwrap_or(usual.opacity),
         cutoff: table.number_at("cutoff", &SHARE)?,
         hide_back: flag("hide_back")?,
+        cut_away: flag("cut_away")?,
         relief: relief(table, images)?,
     })
 }
@@ -82,7 +84,7 @@ fn scalar(value: Value, images: &mut Images) -> Result<ScalarInput> {
     let names = [("red", Channel::Red), ("green", Channel::Green), ("blue", Channel::Blue), ("alpha", Channel::Alpha)];
     let channel = match value.get("channel") {
         Some(channel) => channel.choice(&names)?,
-        None if value.key == "opacity" && texture.image.has_alpha() => Channel::Alpha,
+        None if value.key == "opacity" && value.source.shelf.has_alpha(&texture.image) => Channel::Alpha,
         None => Channel::Red,
     };
     Ok(ScalarInput { value: value.number_at("factor", &SHARE)?.unwrap_or(1.0), texture: Some((texture, channel)) })

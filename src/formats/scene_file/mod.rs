@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use self::mesh::Entry;
 use self::value::{Source, Value};
-use super::{Loaded, images, lighting, text};
+use super::{Loaded, lighting, text};
 use crate::scene::{Environment, Image, Material, Texels};
 use crate::{Error, Result};
 
@@ -48,7 +48,8 @@ pub(super) fn load(path: &Path) -> Result<Loaded> {
     if entries.is_empty() {
         return Err(Error::at_line(path, 1, "there is nothing to render: a scene needs at least one [[mesh]]"));
     }
-    let (models, decoded) = rayon::join(|| assemble::load_models(&entries, &named), || images::read_images(files));
+    let (models, decoded) =
+        rayon::join(|| assemble::load_models(&entries, &named, &source.shelf), || source.shelf.pictures(files));
     (scene.materials, scene.environment) = surfaces(root, &tables, &mut |name| match decoded.get(&name.file()?) {
         Some(image) => image.clone().map_err(|fault| name.error(fault)),
         None => Err(name.error("the file moved while the scene was loading")),

@@ -9,8 +9,8 @@ use glam::Vec3;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::formats::locate;
 use crate::formats::text::excerpt;
+use crate::formats::{Shelf, locate};
 use crate::limits::MAX_COORDINATE;
 use crate::{Error, Result};
 
@@ -27,13 +27,13 @@ pub(super) struct Source<'a> {
     path: &'a Path,
     text: &'a str,
     line_ends: Vec<usize>,
-    finder: locate::Finder,
+    pub shelf: Shelf,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, text: &'a str) -> Self {
         let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
-        Self { path, text, line_ends, finder: locate::Finder::default() }
+        Self { path, text, line_ends, shelf: Shelf::default() }
     }
 
     pub fn parse(&self) -> Result<Spanned<DeValue<'a>>> {
@@ -198,7 +198,7 @@ impl<'a> Value<'a> {
     pub fn file(self) -> Result<PathBuf> {
         let (written, folder) = (self.text()?, self.source.path.parent().unwrap_or(Path::new("")));
         let missing = |hint| self.error(format!("cannot find the file `{written}`{hint}"));
-        let found = self.source.finder.find(folder, written).ok_or_else(|| missing(String::new()))?;
+        let found = self.source.shelf.finder.find(folder, written).ok_or_else(|| missing(String::new()))?;
         // Letter case and slashes may differ, but a namesake in another folder is not what was typed.
         let plain = |path: &Path| Path::new(".").join(locate::folded(&path.to_string_lossy()).replace('\\', "/"));
         let same = plain(&found) == plain(&folder.join(written.trim()));

@@ -166,9 +166,10 @@ impl Digest {
             opacity,
             cutoff,
             hide_back,
+            cut_away,
             relief,
         } = material;
-        self.add([*model as u8, (*thin).into(), (*one_sided).into(), (*hide_back).into()]);
+        self.add([*model as u8, (*thin).into(), (*one_sided).into(), (*hide_back).into(), (*cut_away).into()]);
         self.add(*ior);
         self.list(cutoff.as_slice());
         for ColorInput { value, texture } in [color, emission] {

@@ -74,6 +74,7 @@ impl Jumble {
             opacity: self.sometimes(Self::share).unwrap_or(1.0.into()),
             cutoff: self.sometimes(|_| 0.5),
             hide_back: self.random.u8(..8) == 0,
+            cut_away: self.random.u8(..8) == 0,
             relief: self.sometimes(relief),
         }
     }

@@ -1,0 +1,47 @@
+//! Tells lamps from walls, and feels for the walls with rays.
+
+use glam::{DVec3, Vec3};
+
+use crate::geometry::{Aabb, Ray, Triangle};
+use crate::scene::{Material, Mesh, Model, Scene};
+use crate::{Engine, Result, Tracer};
+
+/// How many rays feel for the walls of a room.
+pub const PROBES: usize = 256;
+
+/// Directions spread evenly over the sphere, along a golden spiral.
+pub fn all_round() -> impl Iterator<Item = DVec3> {
+    (0..PROBES).map(|at| {
+        let (height, (sine, cosine)) = ((2 * at + 1) as f64 / PROBES as f64 - 1.0, libm::sincos(2.399_963 * at as f64));
+        (DVec3::new(cosine, 0.0, sine) * (1.0 - height * height).sqrt()).with_y(height)
+    })
+}
+
+/// Textured emission, and any that is no brighter than white, is decoration and no lamp.
+pub fn lamp_radiance(Material { emission, .. }: &Material) -> Option<f32> {
+    Some(emission.value.max_element()).filter(|&radiance| emission.texture.is_none() && radiance > 1.0)
+}
+
+pub fn is_opaque(material: &Material) -> bool {
+    let is_solid = material.opacity.value == 1.0 && material.opacity.texture.is_none();
+    is_solid && material.model != Model::Glass && material.transmission.value == 0.0
+}
+
+/// The triangles that give off no light and could stop one of these rays, of those whose material `counts`.
+pub fn obstacles(scene: &Scene, rays: &[Ray], counts: impl Fn(&Material) -> bool) -> Result<Tracer> {
+    let ends = rays.iter().flat_map(|ray| [ray.origin, ray.at(ray.t_max)]);
+    let around = ends.map(Aabb::point).fold(Aabb::EMPTY, Aabb::union);
+    let is_obstacle = |material: &Material| material.emission.value == Vec3::ZERO && counts(material);
+    let meshes = scene.meshes.iter().filter(|mesh| is_obstacle(&scene.materials[mesh.material]));
+    let near: Vec<_> = meshes.flat_map(Mesh::corners).filter(|triangle| triangle.bounds().meets(around)).collect();
+    Tracer::new(&near, &Engine::default())
+}
+
+pub fn centre(Triangle(corners): Triangle) -> DVec3 {
+    corners.iter().map(|corner| corner.as_dvec3()).sum::<DVec3>() / 3.0
+}
+
+/// The front normal, as long as the triangle's area.
+pub fn facing(Triangle([a, b, c]): Triangle) -> DVec3 {
+    0.5 * (b - a).as_dvec3().cross((c - a).as_dvec3())
+}
