@@ -27,13 +27,11 @@ pub(super) struct Shelf {
 
 impl Shelf {
     pub fn library(&self, path: &Path) -> Result<Arc<Library>> {
-        remember(&self.libraries, path.into(), || Library::read(path).map(Arc::new))
+        remember(&self.libraries, identity(path), || Library::read(path).map(Arc::new))
     }
 
     pub fn picture(&self, path: &Path) -> Result<Arc<Image>> {
-        // Models in several folders reach one picture by several paths.
-        let key = path.canonicalize().unwrap_or_else(|_| path.into());
-        remember(&self.pictures, key, || read_image(path).map(Arc::new))
+        remember(&self.pictures, identity(path), || read_image(path).map(Arc::new))
     }
 
     /// Reads many pictures in parallel.
@@ -47,6 +45,12 @@ impl Shelf {
     pub fn has_alpha(&self, image: &Arc<Image>) -> bool {
         remember(&self.alphas, Arc::as_ptr(image).addr(), || (image.has_alpha(), image.clone())).0
     }
+}
+
+/// Models in several folders reach one file by several paths. A link to a library stays apart, as its textures lie beside it.
+fn identity(path: &Path) -> PathBuf {
+    let folder = path.with_file_name(".").canonicalize().ok();
+    folder.zip(path.file_name()).map_or_else(|| path.into(), |(folder, name)| folder.join(name))
 }
 
 /// The lock is not held during `make`, which may wait for other threads.

@@ -27,11 +27,13 @@ impl Aabb {
     }
 
     /// Whether the two share a point.
+    #[inline]
     pub fn meets(self, other: Self) -> bool {
         !Self { min: self.min.max(other.min), max: self.max.min(other.max) }.is_empty()
     }
 
     /// Whether it holds no point.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.min.cmpgt(self.max).any()
     }

@@ -2,6 +2,7 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
+use crate::geometry::{Aabb, Triangle};
 use crate::scene::{Camera, Mesh, Projection, Scene};
 
 /// The picture is this much larger than the scene's outline.
@@ -24,13 +25,8 @@ pub fn complete(scene: &Scene) -> Camera {
     {
         return camera;
     }
-    let is_seen = |mesh: &&Mesh| scene.materials[mesh.material].opacity.value > 0.0;
-    let corners = || {
-        let triangles = scene.meshes.iter().filter(is_seen).flat_map(Mesh::corners);
-        triangles.filter(|triangle| triangle.has_area()).flat_map(|triangle| triangle.0).map(|corner| corner.as_dvec3())
-    };
-    let (low, high) = corners()
-        .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), corner| (low.min(corner), high.max(corner)));
+    let bounds = widest(scene, Aabb::EMPTY, |bounds, triangle| bounds.union(triangle.bounds()));
+    let (low, high) = (bounds.min.as_dvec3(), bounds.max.as_dvec3());
     let (centre, size) = if low.is_finite() { (0.5 * (low + high), high - low) } else { (DVec3::ZERO, DVec3::ONE) };
     let upright = DQuat::from_rotation_arc(DVec3::Y, camera.up.as_dvec3().normalize());
     let target = camera.target.map_or(centre, |target| target.as_dvec3());
@@ -40,21 +36,22 @@ pub fn complete(scene: &Scene) -> Camera {
     );
     let [right, up, forward] = basis(forward, camera.up);
 
-    // For each corner, half the height of the view that holds it, and how far it is in front of the target.
+    // The most, over all corners, of a measure of half the height of the view that holds it and how far it is in front.
     let aspect = f64::from(scene.settings.width) / f64::from(scene.settings.height);
-    let extents = || {
-        corners()
-            .map(|corner| corner - target)
-            .map(|at| (MARGIN * at.dot(up).abs().max(at.dot(right).abs() / aspect), -at.dot(forward)))
-    };
     let least = 1e-3 * size.length();
+    let most = |measure: &dyn Fn(f64, f64) -> f64| {
+        let of = |at: DVec3| measure(MARGIN * at.dot(up).abs().max(at.dot(right).abs() / aspect), -at.dot(forward));
+        widest(scene, least, |most, triangle| {
+            triangle.0.iter().map(|corner| of(corner.as_dvec3() - target)).fold(most, f64::max)
+        })
+    };
     let distance = match &mut camera.projection {
         Projection::Perspective { fov } => {
             let slope = libm::tan(0.5 * f64::from(*fov).to_radians());
-            extents().map(|(half, before)| before + (half / slope).max(least)).fold(least, f64::max)
+            most(&|half, before| before + (half / slope).max(least))
         }
         Projection::Orthographic { height } => {
-            height.get_or_insert_with(|| 2.0 * extents().map(|(half, _)| half).fold(least, f64::max) as f32);
+            height.get_or_insert_with(|| 2.0 * most(&|half, _| half) as f32);
             size.length() + (target - centre).length()
         }
     };
@@ -62,6 +59,15 @@ pub fn complete(scene: &Scene) -> Camera {
     camera.target =
         Some(if eye == target.as_vec3() { (target + size.length() * forward).as_vec3() } else { target.as_vec3() });
     camera
+}
+
+/// Widens `start` by each triangle that can be seen. Whether one has an area is slow to tell, and matters for few.
+fn widest<T: Copy + PartialEq>(scene: &Scene, start: T, widen: impl Fn(T, Triangle) -> T) -> T {
+    let meshes = scene.meshes.iter().filter(|mesh| scene.materials[mesh.material].opacity.value > 0.0);
+    meshes.flat_map(Mesh::corners).fold(start, |so_far, triangle| {
+        let wider = widen(so_far, triangle);
+        if wider != so_far && triangle.has_area() { wider } else { so_far }
+    })
 }
 
 /// From the scene towards the eye, were +Y up: a little to the right and above, unless the scene would be seen nearly edge-on.
@@ -81,6 +87,9 @@ fn outlook(scene: &Scene, size: DVec3) -> DVec3 {
 
 /// `outlook`, or the same from behind if little but hidden back faces would be seen from there.
 fn from_the_front(scene: &Scene, outlook: DVec3) -> DVec3 {
+    if !scene.materials.iter().any(|material| material.hide_back) {
+        return outlook;
+    }
     let (mut seen, mut hidden) = (0.0, 0.0);
     for mesh in &scene.meshes {
         for [a, b, c] in

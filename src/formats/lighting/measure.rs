@@ -1,9 +1,10 @@
 //! Tells lamps from walls, and feels for the walls with rays.
 
 use glam::{DVec3, Vec3};
+use rayon::prelude::*;
 
 use crate::geometry::{Aabb, Ray, Triangle};
-use crate::scene::{Material, Mesh, Model, Scene};
+use crate::scene::{Material, Model, Scene};
 use crate::{Engine, Result, Tracer};
 
 /// How many rays feel for the walls of a room.
@@ -28,12 +29,13 @@ pub fn is_opaque(material: &Material) -> bool {
 }
 
 /// The triangles that give off no light and could stop one of these rays, of those whose material `counts`.
-pub fn obstacles(scene: &Scene, rays: &[Ray], counts: impl Fn(&Material) -> bool) -> Result<Tracer> {
+pub fn obstacles(scene: &Scene, rays: &[Ray], counts: impl Fn(&Material) -> bool + Sync) -> Result<Tracer> {
     let ends = rays.iter().flat_map(|ray| [ray.origin, ray.at(ray.t_max)]);
     let around = ends.map(Aabb::point).fold(Aabb::EMPTY, Aabb::union);
     let is_obstacle = |material: &Material| material.emission.value == Vec3::ZERO && counts(material);
-    let meshes = scene.meshes.iter().filter(|mesh| is_obstacle(&scene.materials[mesh.material]));
-    let near: Vec<_> = meshes.flat_map(Mesh::corners).filter(|triangle| triangle.bounds().meets(around)).collect();
+    let meshes = scene.meshes.par_iter().filter(|mesh| is_obstacle(&scene.materials[mesh.material]));
+    let near: Vec<_> =
+        meshes.flat_map_iter(|mesh| mesh.corners().filter(|triangle| triangle.bounds().meets(around))).collect();
     Tracer::new(&near, &Engine::default())
 }
 

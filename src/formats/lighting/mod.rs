@@ -8,10 +8,11 @@ use std::f32::consts::PI;
 use glam::{DVec3, Vec3};
 use measure::{PROBES, all_round, centre, facing, is_opaque, lamp_radiance, obstacles};
 pub(super) use mounted::mount_lamps;
+use rayon::prelude::*;
 
 use crate::Result;
 use crate::geometry::{Aabb, Ray, Triangle};
-use crate::scene::{Environment, Light, Scene};
+use crate::scene::{Environment, Light, Mesh, Scene};
 
 /// The irradiance that shows a white surface as white. A sky of radiance 1 gives it.
 pub(super) const FULL_LIGHT: f32 = PI;
@@ -57,10 +58,13 @@ fn is_lit_by_lamps(scene: &Scene) -> Result<bool> {
     const ENOUGH: f64 = 0.02;
     // The share of their light that must land on the model. A box with one side open catches five sixths.
     const CAUGHT: f64 = 0.7;
-    let (area, moment) = scene.triangles().filter(Triangle::is_finite).fold((0.0, DVec3::ZERO), |sums, triangle| {
-        let area = facing(triangle).length();
-        (sums.0 + area, sums.1 + area * centre(triangle))
-    });
+    let add = |sums: (f64, DVec3), (area, moment)| (sums.0 + area, sums.1 + moment);
+    let of_triangle = |triangle| (facing(triangle).length(), facing(triangle).length() * centre(triangle));
+    let of_mesh =
+        |mesh: &Mesh| mesh.corners().filter(Triangle::is_finite).map(of_triangle).fold((0.0, DVec3::ZERO), add);
+    // Summed in order, so that the threads change no bit.
+    let (area, moment) =
+        Vec::from_par_iter(scene.meshes.par_iter().map(of_mesh)).into_iter().fold((0.0, DVec3::ZERO), add);
     // Each lamp's triangle, with the power of all up to it.
     let (mut lamps, mut power) = (Vec::new(), 0.0);
     for mesh in &scene.meshes {
