@@ -207,23 +207,24 @@ fn options_are_told_from_file_names() {
 
 #[test]
 fn only_a_lamp_with_its_back_to_a_wall_shines_from_one_face() {
-    // The lamp is a unit square that faces +Z. The wall is parallel to it.
+    // The lamp is a unit square that faces +Z. The wall behind it and the floor before it are parallel to it.
     let cases = [
-        ("f 1 2 3 4", -0.02, 2.0, "Kd 0.7", true),
-        ("f 1 2 3 4", -0.5, 2.0, "Kd 0.7", false),
-        ("f 1 2 3 4", 0.02, 2.0, "Kd 0.7", false),
-        ("f 1 2 3 4", -0.02, 0.6, "Kd 0.7", false),
-        ("f 1 2 3 4", -0.02, 2.0, "d 0.5", false),
-        ("f 1 2 3 4\nf 4 3 2 1", -0.02, 2.0, "Kd 0.7", false),
+        ("f 1 2 3 4", -0.02, 2.0, "Kd 0.7", 2.0, true),
+        ("f 1 2 3 4", -0.5, 2.0, "Kd 0.7", 9.0, false),
+        ("f 1 2 3 4", -0.02, 2.0, "Kd 0.7", 0.1, false),
+        ("f 1 2 3 4", -0.02, 2.0, "Kd 0.7", -2.0, false),
+        ("f 1 2 3 4", -0.02, 0.6, "Kd 0.7", 2.0, false),
+        ("f 1 2 3 4", -0.02, 2.0, "d 0.5", 2.0, false),
+        ("f 1 2 3 4\nf 4 3 2 1", -0.02, 2.0, "Kd 0.7", 2.0, false),
     ];
     let folder = Folder::new();
-    for (lamp, wall_z, wall_side, keys, one_sided) in cases {
+    let square = |side: f32, z: f32| format!("v 0 0 {z}\nv {side} 0 {z}\nv {side} {side} {z}\nv 0 {side} {z}\n");
+    for (lamp, wall_z, wall_side, keys, floor_z, one_sided) in cases {
         for unit in [1e-6, 1.0, 1e6] {
-            let square =
-                |side: f32, z: f32| format!("v 0 0 {z}\nv {side} 0 {z}\nv {side} {side} {z}\nv 0 {side} {z}\n");
-            let vertices = square(unit, 0.0) + &square(wall_side * unit, wall_z * unit);
+            let vertices = square(unit, 0.0) + &square(wall_side * unit, wall_z * unit) + &square(unit, floor_z * unit);
             folder.write("m.mtl", format!("newmtl lamp\nKe 9\nnewmtl wall\n{keys}"));
-            let model = format!("mtllib m.mtl\n{vertices}usemtl lamp\n{lamp}\nusemtl wall\nf 5 6 7 8\n");
+            let faces = format!("usemtl lamp\n{lamp}\nusemtl wall\nf 5 6 7 8\nusemtl\nf 9 10 11 12\n");
+            let model = format!("mtllib m.mtl\n{vertices}{faces}");
             let scene = formats::load(folder.write("model.obj", &model)).unwrap().scene;
             assert_eq!(scene.materials[0].one_sided, one_sided, "{model}{keys}");
         }

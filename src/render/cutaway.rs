@@ -1,9 +1,10 @@
 //! Finds the single-sided triangles that the camera looks through, so that light can pass them too.
 //!
-//! Models for real-time viewers rely on unseen backs: a room whose walls face inward, a sky dome, the hull that draws a
+//! Models for real-time viewers rely on unseen backs: a room whose walls face inward, or the hull that draws a
 //! cartoon's outline. Were those to block light, all that is seen through them would be black. The far side of a closed
 //! object also turns its back on the camera, but its near side hides it, so it stays and casts its shadow.
 
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::lens::Lens;
@@ -25,21 +26,17 @@ pub fn find(scene: &Scene, triangles: &[Triangle], surfaces: &Surfaces, tracer: 
         return Vec::new();
     }
     let in_piece = |(piece, triangles): (usize, &[Triangle])| {
-        let sight = |(number, &Triangle([a, b, c])): (u32, &Triangle)| {
-            let ray = may_go[surfaces.material(number)].then(|| lens.ray_to((a + b + c) / 3.0))??;
-            let is_back = (b - a).as_dvec3().cross((c - a).as_dvec3()).dot(ray.direction.as_dvec3()) > 0.0;
-            is_back.then_some((number, Ray { t_max: 1.0 + SAME_SHEET, ignore: [number; 2], ..ray }))
+        let sight = |(number, triangle): (u32, &Triangle)| {
+            let ray =
+                may_go[surfaces.material(number)].then(|| lens.ray_to(triangle.0.iter().sum::<Vec3>() / 3.0))??;
+            // Rounding moves the middle off its triangle, and at the outline of a closed object, past the whole object.
+            let crossing = intersect_in_f64(&MollerTrumbore, &ray, triangle).filter(|crossing| !crossing.front)?;
+            Some((number, Ray { t_max: crossing.t as f32 * (1.0 + SAME_SHEET), ignore: [number; 2], ..ray }))
         };
         let (numbers, rays): (Vec<u32>, Vec<Ray>) = ((piece * PIECE) as u32..).zip(triangles).filter_map(sight).unzip();
         let (rays, hits) = (&rays, &mut vec![None; rays.len()]);
         tracer.trace_batch(Batch { query: Query::Any, rays, hits, filter: None, skip_hidden_backs: true, probe: None });
-
-        // At the outline of a closed object, rounding can take a ray past its triangle and the whole object.
-        let arrives = |at: usize| {
-            let crossing = intersect_in_f64(&MollerTrumbore, &rays[at], &triangles[numbers[at] as usize % PIECE]);
-            crossing.is_some_and(|crossing| crossing.t < f64::from(1.0 + 0.5 * SAME_SHEET))
-        };
-        Vec::from_iter((0..rays.len()).filter(|&at| hits[at].is_none() && arrives(at)).map(|at| numbers[at]))
+        Vec::from_iter(numbers.into_iter().zip(hits).filter_map(|(number, hit)| hit.is_none().then_some(number)))
     };
     triangles.par_chunks(PIECE).enumerate().flat_map_iter(in_piece).collect()
 }

@@ -47,15 +47,16 @@ fn a_model_gets_a_sky_unless_the_camera_sees_what_its_lamps_light() {
     file.json["scenes"][0]["nodes"] = json!([0, 1]);
     let bright = json!({ "KHR_materials_emissive_strength": { "emissiveStrength": 10 } });
     file.json["materials"][0] = json!({ "emissiveFactor": [1, 1, 1], "extensions": bright });
-    // A lamp that faces away from the wall, one that lights its front, one that it hides from the camera, and a
-    // glowing part of something small.
-    let sky = Some(Vec3::ONE);
-    for (lamp, wall, size, sky) in [(1, -1, 12, sky), (-1, -1, 12, None), (1, 1, 12, sky), (-1, -1, 2, sky)] {
+    // A lamp that faces away from the wall, one that lights its front, one that it hides from the camera, and one
+    // that lights only a corner of it.
+    for (lamp, wall, size, sky) in
+        [(1, -1, 2, 1.0..=1.0), (-1, -1, 2, 0.0..=0.0), (1, 1, 2, 1.0..=1.0), (-1, -1, 9, 0.1..=0.9)]
+    {
         file.json["nodes"] = json!([
-            { "mesh": 0, "scale": [1, 1, lamp] },
-            { "mesh": 1, "translation": [-size / 4, -size / 4, wall], "scale": [size, size, 1] },
+            { "mesh": 0, "scale": [1, 1, lamp] }, { "mesh": 1, "translation": [0, 0, wall], "scale": [size, size, 1] },
         ]);
-        assert_eq!(file.scene().environment.map(|sky| sky.color), sky, "lamp {lamp}, wall {wall}, size {size}");
+        let found = file.scene().environment.map_or(0.0, |sky| sky.color.x);
+        assert!(sky.contains(&found), "lamp {lamp}, wall {wall} and size {size} give a sky of {found}");
     }
 }
 

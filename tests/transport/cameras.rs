@@ -122,6 +122,17 @@ fn light_passes_a_back_that_is_cut_away_but_not_a_closed_object() {
 }
 
 #[test]
+fn a_roof_is_cut_away_whole_far_from_the_origin() {
+    let place = Vec3::splat(1e4);
+    let mut scene = stage(Camera::looking_at(place + Vec3::new(0.3, 4.0, 0.2), place, 10.0), 16, 4);
+    scene.add(placed(Mesh::quad(), 1.0, place), Material::diffuse(TINT));
+    let dome = Material { hide_back: true, cut_away: true, ..Material::diffuse(Vec3::ZERO) };
+    scene.add(placed(inside_out(Mesh::sphere(32)), 2.0, place), dome);
+    scene.lights = vec![sun(Vec3::Y)];
+    assert_near(mean(&scene), TINT, "no triangle casts a shadow");
+}
+
+#[test]
 fn an_unlit_colour_is_cut_away_and_a_lamp_is_not() {
     for (radiance, light) in [(0.5, 0.0), (2.0, 2.0)] {
         let mut scene = Scene { camera: from_above(3.0 * Vec3::Y, 1e-4), ..floor_point(Material::diffuse(TINT)) };

@@ -10,6 +10,8 @@ use crate::{Engine, Result, Tracer};
 /// How many rays feel for the walls of a room.
 pub const PROBES: usize = 256;
 
+pub const EVERYWHERE: Aabb = Aabb { min: Vec3::NEG_INFINITY, max: Vec3::INFINITY };
+
 /// Directions spread evenly over the sphere, along a golden spiral.
 pub fn all_round() -> impl Iterator<Item = DVec3> {
     (0..PROBES).map(|at| {
@@ -23,20 +25,33 @@ pub fn lamp_radiance(Material { emission, .. }: &Material) -> Option<f32> {
     Some(emission.value.max_element()).filter(|&radiance| emission.texture.is_none() && radiance > 1.0)
 }
 
-pub fn is_opaque(material: &Material) -> bool {
+fn is_opaque(material: &Material) -> bool {
     let is_solid = material.opacity.value == 1.0 && material.opacity.texture.is_none();
     is_solid && material.model != Model::Glass && material.transmission.value == 0.0
 }
 
-/// The triangles that give off no light and could stop one of these rays, of those whose material `counts`.
-pub fn obstacles(scene: &Scene, rays: &[Ray], counts: impl Fn(&Material) -> bool + Sync) -> Result<Tracer> {
-    let ends = rays.iter().flat_map(|ray| [ray.origin, ray.at(ray.t_max)]);
-    let around = ends.map(Aabb::point).fold(Aabb::EMPTY, Aabb::union);
-    let is_obstacle = |material: &Material| material.emission.value == Vec3::ZERO && counts(material);
-    let meshes = scene.meshes.par_iter().filter(|mesh| is_obstacle(&scene.materials[mesh.material]));
-    let near: Vec<_> =
-        meshes.flat_map_iter(|mesh| mesh.corners().filter(|triangle| triangle.bounds().meets(around))).collect();
-    Tracer::new(&near, &Engine::default())
+/// Some of a scene's triangles, ready for rays. All are opaque, and none is a lamp.
+pub struct Obstacles {
+    pub triangles: Vec<Triangle>,
+    pub tracer: Tracer,
+}
+
+impl Obstacles {
+    /// Those that reach into `region` and that `counts` accepts.
+    pub fn new(scene: &Scene, region: Aabb, counts: impl Fn(&Material, Triangle) -> bool + Sync) -> Result<Self> {
+        let counts = &counts;
+        let meshes = scene.meshes.par_iter().map(|mesh| (mesh, &scene.materials[mesh.material]));
+        let meshes = meshes.filter(|(_, material)| lamp_radiance(material).is_none() && is_opaque(material));
+        let triangles = Vec::from_par_iter(meshes.flat_map_iter(|(mesh, material)| {
+            mesh.corners().filter(move |&triangle| triangle.bounds().meets(region) && counts(material, triangle))
+        }));
+        Ok(Self { tracer: Tracer::new(&triangles, &Engine::default())?, triangles })
+    }
+}
+
+/// The box around rays that end.
+pub fn around<'a>(rays: impl IntoIterator<Item = &'a Ray>) -> Aabb {
+    rays.into_iter().flat_map(|ray| [ray.origin, ray.at(ray.t_max)]).map(Aabb::point).fold(Aabb::EMPTY, Aabb::union)
 }
 
 pub fn centre(Triangle(corners): Triangle) -> DVec3 {

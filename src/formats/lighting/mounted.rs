@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::measure::{centre, facing, is_opaque, lamp_radiance, obstacles};
+use super::measure::{Obstacles, around, centre, facing, lamp_radiance};
 use crate::{Ray, Result, Scene, Triangle};
 
 /// Makes those lamps one-sided.
@@ -14,25 +14,33 @@ pub fn mount_lamps(scene: &mut Scene) -> Result<()> {
     for mesh in scene.meshes.iter().filter(|mesh| lamp_radiance(&scene.materials[mesh.material]).is_some()) {
         lamps[mesh.material].extend(mesh.corners().filter(Triangle::has_area));
     }
-    let feelers: Vec<Vec<[Ray; 2]>> = lamps.iter().map(|lamp| feelers(lamp)).collect();
+    let mut feelers: Vec<Vec<Ray>> = lamps.iter().map(|lamp| feelers(lamp)).collect();
     if feelers.iter().all(Vec::is_empty) {
         return Ok(());
     }
-    let walls = obstacles(scene, feelers.concat().as_flattened(), is_opaque)?;
-    let is_mounted = |[front, back]: &[Ray; 2]| walls.any_hit(back).is_some() && walls.any_hit(front).is_none();
-    for (material, feelers) in scene.materials.iter_mut().zip(feelers) {
-        material.one_sided = !feelers.is_empty() && feelers.iter().all(is_mounted);
+    let walls = Obstacles::new(scene, around(feelers.iter().flatten()), |_, _| true)?.tracer;
+    for rays in &mut feelers {
+        // Each becomes a ray from the front, whose unit is the gap behind.
+        let turn = |ray: &Ray| {
+            Some(Ray { t_max: f32::MAX, ..Ray::new(ray.origin, -walls.closest_hit(ray)?.t * ray.direction) })
+        };
+        *rays = rays.iter().map(turn).collect::<Option<_>>().unwrap_or_default();
+    }
+    // Without a room before it, a wide panel over a floor would pass for a lamp on that floor.
+    let room = Obstacles::new(scene, around(feelers.iter().flatten()), |_, _| true)?.tracer;
+    for (material, rays) in scene.materials.iter_mut().zip(feelers) {
+        let reaches_far = rays.iter().filter(|ray| room.closest_hit(ray).is_some_and(|hit| hit.t > 10.0));
+        material.one_sided = 2 * reaches_far.count() > rays.len();
     }
     Ok(())
 }
 
-/// Short rays from the front and the back of a lamp, near the corners of some of its triangles. None unless it is flat.
-fn feelers(lamp: &[Triangle]) -> Vec<[Ray; 2]> {
+/// Short rays from the back of a lamp, near the corners of some of its triangles. None unless it is flat.
+fn feelers(lamp: &[Triangle]) -> Vec<Ray> {
     let area: f64 = lamp.iter().map(|&triangle| facing(triangle).length()).sum();
     let front = lamp.iter().map(|&triangle| facing(triangle)).sum::<DVec3>() / area;
-    let reach = (0.1 * area.sqrt() * front).as_vec3();
+    let backward = (-0.1 * area.sqrt() * front).as_vec3();
     let places = |&triangle: &Triangle| triangle.0.map(|corner| corner.lerp(centre(triangle).as_vec3(), 0.3));
-    let rays = |origin| [reach, -reach].map(|direction| Ray { t_max: 1.0, ..Ray::new(origin, direction) });
     let some = lamp.iter().step_by(lamp.len() / 64 + 1).take_while(|_| front.length() > 0.99);
-    some.flat_map(places).map(rays).collect()
+    some.flat_map(places).map(|origin| Ray { t_max: 1.0, ..Ray::new(origin, backward) }).collect()
 }

@@ -65,8 +65,9 @@ impl Keys<'_> {
         material.model = Model::Pbr;
         material.roughness = roughness.into();
         // Black plastic has a broad white highlight, and exporters give it a high `Ks` too.
-        let gleams =
-            shine > 0.5 && self.diffuse().is_some() && (roughness < 0.32 || specular.min_element() < 0.8 * shine);
+        let gleams = shine > 0.5
+            && self.diffuse().is_some()
+            && (self.values.shininess >= Some(100.0) || specular.min_element() < 0.8 * shine);
         if self.is_dark() && (is_mirror || gleams) {
             material.model = Model::Metal;
             material.color = specular.into();

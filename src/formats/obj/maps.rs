@@ -1,5 +1,6 @@
 //! The options and file name of an MTL map, and what the picture itself tells about its use.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -54,8 +55,13 @@ pub fn find(finder: &Finder, statement: &str, folders: [&Path; 2]) -> Result<(Op
     // A `#` may start a comment or belong to the name; the disk decides.
     let before_hash = statement.rsplit_once('#').map_or(statement, |(before, _)| before);
     let readings = [without_comment(statement), statement, before_hash].map(parse);
-    let on_disk = |name| folders.iter().find_map(|folder| finder.find(folder, name));
-    let found = readings.iter().find_map(|&(options, names)| Some((options, names.into_iter().find_map(on_disk)?)));
+    // Most readings agree and the folders are mostly one, and a search that fails is slow.
+    let mut tried = HashSet::new();
+    let mut on_disk = |name| {
+        folders.iter().filter(|&&folder| tried.insert((folder, name))).find_map(|folder| finder.find(folder, name))
+    };
+    let found =
+        readings.iter().find_map(|&(options, names)| Some((options, names.into_iter().find_map(&mut on_disk)?)));
     found.ok_or_else(|| readings[0].1[0].into())
 }
 
