@@ -1,8 +1,8 @@
-//! Gives libFuzzer's inputs to the reader of the format named by `FORMAT`. docs/testing.md says how to run it.
+//! Gives libFuzzer's inputs to the reader of the format named by `FORMAT`. docs/ARCHITECTURE.md says how to run it.
 
 #![no_main]
 
-#[path = "../files/sound.rs"]
+#[path = "../../tests/files/sound.rs"]
 mod sound;
 
 use std::path::{Path, PathBuf};
