@@ -168,6 +168,14 @@ fn faults_name_their_line_and_cause() {
 }
 
 #[test]
+fn a_vertex_past_the_limit_is_refused_with_its_line_even_after_the_faces() {
+    let text = "ply\nformat ascii 1.0\nelement face 1\nproperty list uchar int vertex_indices\nelement vertex 4\n\
+                property float x\nproperty float y\nproperty float z\nend_header\n3 0 1 2\n0 0 0\n1 0 0\n0 1 0\n1e20 0 1\n";
+    assert!(load(text).is_ok(), "no face uses it");
+    assert_eq!(load(text.replace("3 0 1 2", "3 0 1 3")).unwrap_err().line, Some(14));
+}
+
+#[test]
 fn a_label_of_64_bits_is_stepped_over() {
     let header = "ply\nformat binary_little_endian 1.0\nelement vertex 3\nproperty int64 label\nproperty uchar x\n\
                   property uchar y\nproperty uchar z\nelement face 1\nproperty list uchar uchar vertex_indices\nend_header\n";

@@ -1,5 +1,8 @@
 //! Picks vertices and faces out of a PLY file's elements, under the names that exporters give their properties.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::ply::{ElementDef, Header, PropertyType, ScalarType};
 use rayon::prelude::*;
@@ -59,9 +62,14 @@ impl Elements {
         let position =
             find(element, POSITION).ok_or_else(|| body.fault("the header gives vertices no `x`, `y` and `z`"))?;
         let (normal, uv, color) = (find(element, NORMAL), find(element, UV), find(element, COLOR));
-        let mesh = &mut self.vertices;
+        // Faces nearly always come later, and then they do this check.
+        let (mesh, used) = (&mut self.vertices, LazyCell::new(|| HashSet::<&u32>::from_iter(&self.corners)));
         each(element, body, |values| {
-            mesh.positions.push(pick(values, position).into());
+            let point = pick(values, position).into();
+            if is_too_far(&point) && used.contains(&(mesh.positions.len() as u32)) {
+                return Err(format!("a face uses it, and it is past the limit of ±{MAX_COORDINATE:e}"));
+            }
+            mesh.positions.push(point);
             mesh.normals.extend(normal.map(|normal| Vec3::from(pick(values, normal))));
             mesh.uvs.extend(uv.map(|uv| Vec2::from(pick(values, uv))));
             mesh.colors.extend(color.map(|color| Vec3::from(pick(values, color)).extend(1.0)));
