@@ -1,6 +1,6 @@
 //! Three corners.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::{Aabb, ExactSum};
 
@@ -15,6 +15,13 @@ impl Triangle {
     pub fn bounds(&self) -> Aabb {
         let [a, b, c] = self.0;
         Aabb { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
+    /// The front normal, as long as its area. In `f64`, where no coordinate can overflow it.
+    #[inline]
+    pub(crate) fn facing(&self) -> DVec3 {
+        let [a, b, c] = self.0.map(DVec3::from);
+        0.5 * (b - a).cross(c - a)
     }
 
     /// Whether no coordinate is NaN or infinite.

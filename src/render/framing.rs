@@ -92,10 +92,8 @@ fn from_the_front(scene: &Scene, outlook: DVec3) -> DVec3 {
     }
     let (mut seen, mut hidden) = (0.0, 0.0);
     for mesh in &scene.meshes {
-        for [a, b, c] in
-            mesh.corners().filter(|triangle| triangle.is_finite()).map(|triangle| triangle.0.map(DVec3::from))
-        {
-            let area = (b - a).cross(c - a).dot(outlook);
+        for triangle in mesh.corners().filter(Triangle::is_finite) {
+            let area = triangle.facing().dot(outlook);
             *(if area < 0.0 && scene.materials[mesh.material].hide_back { &mut hidden } else { &mut seen }) +=
                 area.abs();
         }

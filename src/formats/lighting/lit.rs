@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::FULL_LIGHT;
-use super::measure::{EVERYWHERE, Obstacles, all_round, around, centre, facing, lamp_radiance};
+use super::measure::{EVERYWHERE, Obstacles, all_round, around, centre, lamp_radiance};
 use crate::scene::{Mesh, Projection};
 use crate::{Ray, Result, Scene, Triangle};
 
@@ -34,7 +34,7 @@ pub fn share(scene: &Scene) -> Result<f32> {
     let outward = Ray { t_max: f32::MAX, ..Ray::new(inside, Vec3::Z) };
     let is_shut = || {
         let walls = Obstacles::new(scene, around([&outward]), |material, triangle| {
-            !material.hide_back || facing(triangle).z > 0.0
+            !material.hide_back || triangle.facing().z > 0.0
         })?;
         Ok(walls.tracer.any_hit(&outward).is_some())
     };
@@ -44,16 +44,16 @@ pub fn share(scene: &Scene) -> Result<f32> {
 
     let (eye, sights) = view(scene);
     let walls = Obstacles::new(scene, EVERYWHERE, |material, triangle| {
-        !material.hide_back || facing(triangle).dot(eye.as_dvec3() - centre(triangle)) > 0.0
+        !material.hide_back || triangle.facing().dot(eye.as_dvec3() - centre(triangle)) > 0.0
     })?;
     let is_lit = |sight: DVec3| {
         let ray = Ray::new(eye, sight.as_vec3());
         let hit = walls.tracer.closest_hit(&ray)?;
-        let normal = facing(walls.triangles[hit.triangle as usize]).normalize() * if hit.front { 1.0 } else { -1.0 };
+        let normal = walls.triangles[hit.triangle as usize].facing().normalize() * if hit.front { 1.0 } else { -1.0 };
         let from_lamp = |sample: usize| {
             let lamp = pick((sample as f64 + 0.5) / LAMP_SAMPLES as f64);
             let way = centre(lamp.triangle) - ray.at(hit.t).as_dvec3();
-            let slant = -facing(lamp.triangle).normalize().dot(way);
+            let slant = -lamp.triangle.facing().normalize().dot(way);
             let slant = if lamp.one_sided { slant.max(0.0) } else { slant.abs() };
             // Both ends are spared, as either may lie in a wall.
             let shadow = Ray { t_min: 1e-3, t_max: 1.0 - 1e-3, ..Ray::new(ray.at(hit.t), way.as_vec3()) };
@@ -83,8 +83,8 @@ fn lamps(scene: &Scene) -> Vec<Lamp> {
     for mesh in &scene.meshes {
         let material = &scene.materials[mesh.material];
         let Some(radiance) = lamp_radiance(material) else { continue };
-        for triangle in mesh.corners().filter(|triangle| triangle.is_finite() && facing(*triangle) != DVec3::ZERO) {
-            power_so_far += f64::from(radiance) * facing(triangle).length();
+        for triangle in mesh.corners().filter(Triangle::has_area) {
+            power_so_far += f64::from(radiance) * triangle.facing().length();
             lamps.push(Lamp { triangle, one_sided: material.one_sided, power_so_far });
         }
     }
@@ -93,7 +93,10 @@ fn lamps(scene: &Scene) -> Vec<Lamp> {
 
 fn area_and_middle(scene: &Scene) -> (f64, DVec3) {
     let add = |sums: (f64, DVec3), (area, moment)| (sums.0 + area, sums.1 + moment);
-    let of_triangle = |triangle| (facing(triangle).length(), facing(triangle).length() * centre(triangle));
+    let of_triangle = |triangle: Triangle| {
+        let area = triangle.facing().length();
+        (area, area * centre(triangle))
+    };
     let of_mesh =
         |mesh: &Mesh| mesh.corners().filter(Triangle::is_finite).map(of_triangle).fold(Default::default(), add);
     // Summed in order, so that the threads change no bit.

@@ -57,8 +57,3 @@ pub fn around<'a>(rays: impl IntoIterator<Item = &'a Ray>) -> Aabb {
 pub fn centre(Triangle(corners): Triangle) -> DVec3 {
     corners.iter().map(|corner| corner.as_dvec3()).sum::<DVec3>() / 3.0
 }
-
-/// The front normal, as long as the triangle's area.
-pub fn facing(Triangle([a, b, c]): Triangle) -> DVec3 {
-    0.5 * (b - a).as_dvec3().cross((c - a).as_dvec3())
-}

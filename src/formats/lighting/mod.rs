@@ -7,7 +7,7 @@ mod mounted;
 use std::f32::consts::PI;
 
 use glam::{DVec3, Vec3};
-use measure::{EVERYWHERE, Obstacles, PROBES, all_round, centre, facing};
+use measure::{EVERYWHERE, Obstacles, PROBES, all_round, centre};
 pub(super) use mounted::mount_lamps;
 
 use crate::Result;
@@ -86,7 +86,8 @@ fn glow(scene: &Scene, mesh: &Mesh) -> f64 {
 
 /// Whether all that glows, spread over every surface, would still look black.
 fn hardly_glows(scene: &Scene) -> bool {
-    let area =
-        |mesh: &Mesh| mesh.corners().filter(Triangle::is_finite).map(|triangle| facing(triangle).length()).sum::<f64>();
+    let area = |mesh: &Mesh| {
+        mesh.corners().filter(Triangle::is_finite).map(|triangle| triangle.facing().length()).sum::<f64>()
+    };
     scene.meshes.iter().map(|mesh| (glow(scene, mesh) - 0.002) * area(mesh)).sum::<f64>() < 0.0
 }

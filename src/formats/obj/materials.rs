@@ -1,5 +1,6 @@
 //! Binds `usemtl` names to their definitions, and reads the textures of those that are drawn.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -93,7 +94,7 @@ fn read_libraries(
     };
     // A model that was renamed with its library still names the old one.
     let own_name = path.with_extension("mtl").file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let namesake = shelf.finder.find(folder_of(path), &own_name);
+    let namesake = LazyCell::new(|| shelf.finder.find(folder_of(path), &own_name));
     let mut statements = Vec::new();
     let mut found = HashMap::new();
     for (line, text) in &outline.libraries {
@@ -111,7 +112,7 @@ fn read_libraries(
         statements.push(files.collect());
     }
     if statements.is_empty() && outline.usages.iter().any(|usage| !usage.name.is_empty()) {
-        statements.push(namesake.and_then(|file| read(file, faults)).into_iter().collect());
+        statements.push(namesake.clone().and_then(|file| read(file, faults)).into_iter().collect());
     }
     (statements, libraries)
 }

@@ -85,7 +85,7 @@ impl Emitters {
                         + 0.01 * material.emission.value
                 };
                 let radiance = if varies { textured() } else { material.emission.value };
-                let area = (b.as_dvec3() - a.as_dvec3()).cross(c.as_dvec3() - a.as_dvec3()).length();
+                let area = corners.facing().length();
                 let faces = if material.one_sided { 1.0 } else { 2.0 };
                 let power = if corners.has_area() { faces * area * radiance.as_dvec3().element_sum() } else { 0.0 };
                 items.push(Item { power, position: (a + b + c) / 3.0 });
